@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpumeter LANGUAGES CXX)
+
+option(GPUMETER_TESTS "Build the unit tests" OFF)
+set(GPUMETER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Libraries.cmake)
+
+# One library for each folder of src/. What it links is what it may include.
+function(gpumeter_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+gpumeter_folder(base fmt::fmt-header-only Boost::json Threads::Threads)
+gpumeter_folder(model base)
+gpumeter_folder(net base deflate)
+gpumeter_folder(nvml base ${CMAKE_DL_LIBS})
+gpumeter_folder(probe model nvml yaml)
+gpumeter_folder(ledger model)
+gpumeter_folder(agent probe ledger)
+gpumeter_folder(export model net)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(gpumeter ${cli_sources})
+target_link_libraries(gpumeter PRIVATE agent export CLI11::CLI11)
+if(NOT GPUMETER_SANITIZE)
+  target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+install(TARGETS gpumeter)
+
+add_subdirectory(sim)
+
+if(GPUMETER_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

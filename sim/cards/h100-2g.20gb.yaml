@@ -1,0 +1,14 @@
+# A 2g.20gb slice of an H100.
+answers:
+  Name: NVIDIA H100 80GB HBM3 MIG 2g.20gb
+  Attributes_v2: [32, 2, 2, 0, 2, 0, 2, 2, 20096]
+  Memory: [21072183296, 0, {processes_plus: 0}]  # 20096 MiB, 0 reserved
+  BAR1MemoryInfo: [34359738368, 34357641216, 2097152]
+  gpm 1: {idle: 0, busy: 100}  # graphics
+  gpm 2: {idle: 0, busy: 90}  # SM
+  gpm 3: {idle: 0, busy: 40}  # occupancy
+  gpm 5: {idle: 0, busy: 60}  # tensor
+  gpm 10: {idle: 0, busy: 50}  # DRAM
+  gpm 11: {idle: 0, busy: 1}  # FP64
+  gpm 12: {idle: 0, busy: 12}  # FP32
+  gpm 13: {idle: 0, busy: 5}  # FP16

@@ -1,0 +1,120 @@
+#include "agent/agent.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace gpumeter {
+namespace {
+
+/// How long a round's Snapshot waits for GPUs that are slower than the rest.
+constexpr Seconds longest_grace = 0.25;
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return valid_utf8(name.data());
+}
+
+void report(const DriverStatus& driver) {
+  if (driver.state == DriverState::starting) return;
+  if (driver.state != DriverState::ok) return log::warn("driver", fmt::format("{}: {}", name_of(driver.state), driver.detail));
+  log::info("driver", fmt::format("{} GPU{} on driver {}{}", driver.gpu_count, driver.gpu_count == 1 ? "" : "s",
+                                  driver.version, driver.simulated ? " (SIMULATED: no reading is real)" : ""));
+}
+
+/// The probe may think that all is well while every one of its GPUs is stuck.
+void note_stall(Snapshot& snapshot) {
+  const auto stalled = std::ranges::find(snapshot.gpus, GpuState::stalled, &Gpu::state);
+  if (snapshot.driver.state != DriverState::ok || stalled == snapshot.gpus.end() || std::ranges::any_of(snapshot.gpus, &Gpu::up)) return;
+  snapshot.driver.state = DriverState::stalled;
+  snapshot.driver.detail = stalled->failed_call.empty() ? "no GPU answers" : stalled->failed_call + " has not returned";
+}
+
+}  // namespace
+
+Agent::Agent(const AgentConfig& config, LatestSnapshot& latest)
+    : config_(config), latest_(latest), supervisor_(config), gpus_(config), host_(host_name()) {
+  publish();
+}
+
+Result<> Agent::run(int stop_fd) {
+  bool ever_attached = false;
+  while (true) {
+    std::array<pollfd, 2> watched{{{stop_fd, POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}}};
+    poll_until(watched, std::min(publish_at_, supervisor_.next_step()));
+    if (watched[0].revents != 0) return {};
+
+    for (probe::Message& message : supervisor_.step()) {
+      std::visit([this](auto& content) { this->take(std::move(content)); }, message);
+    }
+    const DriverStatus& driver = supervisor_.status();
+    if (driver.bad_scenario && !ever_attached) return std::unexpected(driver.detail);
+    ever_attached = ever_attached || driver.state == DriverState::ok;
+
+    // A driver that has just come up is published with its first round, not before.
+    const bool went_wrong = driver.state != published_state_ && driver.state != DriverState::ok;
+    const bool round_complete = round_began_ && gpus_.all_heard_since(*round_began_);
+    if (went_wrong || round_complete || steady_now() >= publish_at_) publish();
+  }
+}
+
+void Agent::take(const DriverStatus& status) {
+  if (status.state != DriverState::ok) return;
+  gpus_.begin_session(status.gpu_count);
+  round_began_ = steady_now();
+  publish_within(longest_grace);
+}
+
+void Agent::take(GpuSample sample) {
+  if (!round_began_) round_began_ = steady_now();
+  publish_within(longest_grace);
+  Increases increases;
+  gpus_.take(std::move(sample), increases);
+}
+
+void Agent::take(UnitSample unit) {
+  publish_within(longest_grace);
+  const unsigned index = unit.index;
+  units_[index] = {steady_now(), std::move(unit)};
+}
+
+void Agent::take(const XidEvent& event) {
+  publish_within(longest_grace);
+  gpus_.count(event);
+}
+
+void Agent::publish_within(Seconds delay) {
+  publish_at_ = std::min(publish_at_, steady_now() + std::min(delay, config_.interval / 2));
+}
+
+void Agent::publish() {
+  const Seconds now = steady_now();
+  Snapshot snapshot{.taken_at = wall_now(),
+                    .interval = config_.interval,
+                    .host = host_,
+                    .driver = supervisor_.status(),
+                    .call_costs = supervisor_.call_costs(),
+                    .restarts = supervisor_.restarts(),
+                    .invalid_readings = gpus_.invalid_readings()};
+  published_state_ = snapshot.driver.state;
+  gpus_.present(
+      snapshot.driver.state, [this](unsigned index) { return supervisor_.call_blocking(index); },
+      [&](GpuTable::Record& /*record*/, Gpu gpu) { snapshot.gpus.push_back(std::move(gpu)); });
+  for (const auto& [index, unit] : units_) {
+    if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
+  }
+  note_stall(snapshot);
+  report(snapshot.driver);
+  latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
+
+  // Without samples there are still Snapshots, so that ages grow and readings expire on time.
+  round_began_.reset();
+  publish_at_ = std::min(now + (1.5 * config_.interval), gpus_.next_expiry() + 0.001);
+}
+
+}  // namespace gpumeter

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+
+#include "agent/gpu_table.hpp"
+#include "agent/supervisor.hpp"
+
+namespace gpumeter {
+
+/// Where the agent's thread leaves each Snapshot for the outputs.
+class LatestSnapshot {
+ public:
+  SnapshotPtr get() const {
+    const std::scoped_lock lock(mutex_);
+    return snapshot_;
+  }
+  void set(SnapshotPtr snapshot) {
+    const std::scoped_lock lock(mutex_);
+    snapshot_.swap(snapshot);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  SnapshotPtr snapshot_;
+};
+
+/// Turns what the probe says into Snapshots: one each round, and one whenever a state changes.
+class Agent {
+ public:
+  /// Leaves a first Snapshot in `latest`, whose driver is `starting`.
+  Agent(const AgentConfig& config, LatestSnapshot& latest);
+
+  /// Runs until `stop_fd` is readable. Fails only if the simulator cannot read its scenario.
+  Result<> run(int stop_fd);
+
+ private:
+  void take(const DriverStatus& status);
+  void take(Identity identity) { gpus_.identify(std::move(identity)); }
+  void take(GpuSample sample);
+  void take(UnitSample unit);
+  void take(const XidEvent& event);
+  void take(const probe::Plan& /*never sent to us*/) {}
+  void take(const probe::Recording& /*never asked for*/) {}
+
+  void publish_within(Seconds delay);
+  void publish();
+
+  const AgentConfig& config_;
+  LatestSnapshot& latest_;
+  Supervisor supervisor_;
+  GpuTable gpus_;
+  std::map<unsigned, std::pair<Seconds, UnitSample>> units_;  // with the time of each
+  std::string host_;
+
+  Seconds publish_at_ = 0;
+  std::optional<Seconds> round_began_;
+  DriverState published_state_ = DriverState::starting;
+};
+
+}  // namespace gpumeter

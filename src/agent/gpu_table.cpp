@@ -1,0 +1,179 @@
+#include "agent/gpu_table.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+
+namespace gpumeter {
+namespace {
+
+/// A driver that gives new junk for a UUID each time must not grow the table for ever.
+constexpr std::size_t most_records = 256;
+constexpr Seconds never = 1e18;
+
+/// These start at 0 so that increase() sees the first. They are the hardware faults that NVML's events deliver.
+constexpr std::array important_xids{48U, 64U, 74U, 94U, 95U};
+
+/// Names the readings that the driver refused or got wrong. Returns how many were junk.
+unsigned report_problems(const Identity& identity, const Readings& readings) {
+  std::vector<std::string> problems;
+  unsigned invalid = 0;
+  for (const Readings::Entry& entry : readings.entries()) {
+    if (entry.present() || entry.absence == Absence::pending) continue;
+    invalid += entry.absence == Absence::invalid ? 1 : 0;
+    auto problem = fmt::format("{} ({})", info(entry.slot.reading).id, name_of(entry.absence));
+    if (problems.empty() || problems.back() != problem) problems.push_back(std::move(problem));
+  }
+  if (!problems.empty()) {
+    log::info(fmt::format("GPU {} readings", identity.index), fmt::format("left out: {}", fmt::join(problems, ", ")));
+  }
+  return invalid;
+}
+
+void report_state(const Gpu& gpu) {
+  if (gpu.state == GpuState::no_driver) return;
+  const auto topic = fmt::format("GPU {} {}", gpu.identity.index, gpu.identity.uuid);
+  if (gpu.up()) return log::recovered(topic, "up again");
+  log::warn(topic, fmt::format("{}{}{}", name_of(gpu.state), gpu.failed_call.empty() ? "" : " in ", gpu.failed_call));
+}
+
+}  // namespace
+
+void GpuTable::begin_session(unsigned gpu_count) {
+  gpu_count_ = gpu_count;
+  session_began_ = steady_now();
+  std::erase_if(records_, [&](const Record& record) { return record.identity.uuid.empty() && record.identity.index >= gpu_count; });
+  for (Record& record : records_) record.index.reset();
+}
+
+GpuTable::Record* GpuTable::holder_of(unsigned index) {
+  const auto found = std::ranges::find(records_, std::optional(index), &Record::index);
+  return found == records_.end() ? nullptr : &*found;
+}
+
+void GpuTable::identify(Identity identity) {
+  auto known = std::ranges::find_if(records_, [&](const Record& record) {
+    return record.identity.uuid == identity.uuid && (!identity.uuid.empty() || record.identity.index == identity.index);
+  });
+  const bool taken = known != records_.end() && known->index && known->index != identity.index && known->identified;
+  if (taken) {
+    // Two GPUs with one UUID: the driver's text is junk, and they must not be mistaken for each other.
+    identity.uuid.clear();
+    return identify(std::move(identity));
+  }
+  if (Record* former = holder_of(identity.index)) former->index.reset();
+  std::erase_if(records_, [&](const Record& record) {
+    return !identity.uuid.empty() && record.identity.uuid.empty() && record.identity.index == identity.index;
+  });
+  if (known == records_.end()) {
+    if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
+    const bool from_zero = access(restart_marker(identity).c_str(), F_OK) == 0 || access(config_.paths.runtime.c_str(), W_OK) != 0;
+    known = records_.insert(records_.end(), {.heard_at = steady_now(), .meters = Meters(from_zero)});
+  }
+  known->index = identity.index;
+  known->identified = true;
+  known->identity = std::move(identity);
+}
+
+/// A GPU that cannot give its UUID is taken for the one that last had its index.
+GpuTable::Record& GpuTable::record_at(unsigned index) {
+  if (Record* holder = holder_of(index)) return *holder;
+  auto last = std::ranges::find_if(records_, [&](const Record& record) { return !record.index && record.identity.index == index; });
+  if (last == records_.end()) last = records_.insert(records_.end(), {.identity = {index}, .heard_at = session_began_});
+  last->index = index;
+  last->identified = false;
+  return *last;
+}
+
+/// Once a total has been carried past a restart of the driver's counter, the next agent must start it at 0. If it
+/// started at the driver's lower count, Prometheus would take all of that count for new use.
+std::string GpuTable::restart_marker(const Identity& identity) const {
+  return under(config_.paths.runtime, fmt::format("carried-{:x}", std::hash<std::string>{}(identity.uuid)));
+}
+
+GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
+  Record& record = record_at(sample.index);
+  record.heard_at = steady_now();
+  record.stuck_in.clear();
+  if (sample.state == GpuState::up) {
+    record.good_at = record.heard_at;
+    invalid_readings_ += report_problems(record.identity, sample.readings);
+    const bool had_jumped = record.meters.has_jumped();
+    increases = record.meters.apply(sample);
+    if (record.meters.has_jumped() && !had_jumped) static_cast<void>(write_file(restart_marker(record.identity), ""));
+    if (sample.events_watched) {
+      for (const unsigned code : important_xids) record.xids.try_emplace(code);
+    }
+  }
+  record.sample = std::move(sample);
+  return record;
+}
+
+void GpuTable::count(const XidEvent& event) {
+  Record& record = record_at(event.gpu_index);
+  XidCount& xid = record.xids[event.code];
+  ++xid.count;
+  xid.last_seen = wall_now();
+  log::warn(fmt::format("GPU {} XID {}", record.identity.index, event.code), "reported by the driver");
+}
+
+bool GpuTable::all_heard_since(Seconds time) const {
+  const Seconds behind = steady_now() - config_.shelf_life();
+  const auto settled = std::ranges::count_if(records_, [&](const Record& record) {
+    return record.index && ((record.sample && record.heard_at >= time) || record.heard_at < behind);
+  });
+  return settled >= gpu_count_;
+}
+
+Seconds GpuTable::next_expiry() const {
+  const Seconds now = steady_now();
+  Seconds next = never;
+  const auto consider = [&](Seconds heard_at) {
+    if (heard_at + config_.shelf_life() >= now) next = std::min(next, heard_at + config_.shelf_life());
+  };
+  consider(session_began_);
+  for (const Record& record : records_) consider(record.heard_at);
+  return next;
+}
+
+GpuState GpuTable::state_of(const Record& record, DriverState driver, Seconds now) {
+  const bool fresh = record.sample && now - record.heard_at <= config_.shelf_life();
+  const bool interrupted = driver == DriverState::stalled || driver == DriverState::crashed;
+  if (driver != DriverState::ok && !interrupted) return GpuState::no_driver;
+  const bool all_found = std::ranges::count_if(records_, [](const Record& other) { return other.index.has_value(); }) >= gpu_count_;
+  if (!record.index && all_found) return GpuState::lost;
+  // A GPU stays as it was while a new probe has yet to reach it.
+  const bool awaited = record.sample && record.sample->state != GpuState::up && now - session_began_ <= config_.shelf_life();
+  if (fresh || awaited) return record.sample->state;
+  return driver == DriverState::crashed ? GpuState::crashed : GpuState::stalled;
+}
+
+void GpuTable::present(DriverState driver, const std::function<std::string(unsigned)>& call_blocking,
+                       const std::function<void(Record&, Gpu)>& visit) {
+  const Seconds now = steady_now();
+  if (now - session_began_ > config_.shelf_life()) {
+    for (unsigned index = 0; index < gpu_count_; ++index) record_at(index);
+  }
+  records_.sort([](const Record& a, const Record& b) { return a.identity.index < b.identity.index; });
+  for (Record& record : records_) {
+    if (!record.sample && now - record.heard_at <= config_.shelf_life()) continue;  // its first sample is on its way
+    Gpu gpu{.identity = record.identity, .state = state_of(record, driver, now), .xids = record.xids};
+    if (record.good_at) gpu.sample_age = now - *record.good_at;
+    if (gpu.state == GpuState::stalled) {
+      if (auto call = record.index ? call_blocking(*record.index) : ""; !call.empty()) record.stuck_in = std::move(call);
+      gpu.failed_call = record.stuck_in;
+    } else if (record.sample && record.sample->state == gpu.state) {
+      gpu.failed_call = record.sample->failed_call;
+      gpu.readings = record.sample->readings;
+      gpu.slices = record.sample->slices;
+    }
+    report_state(gpu);
+    visit(record, std::move(gpu));
+  }
+}
+
+}  // namespace gpumeter

@@ -1,0 +1,34 @@
+#include "base/fd.hpp"
+
+#include <sys/signalfd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <csignal>
+
+namespace gpumeter {
+
+bool poll_until(std::span<pollfd> fds, Seconds deadline) {
+  constexpr Seconds longest_wait = 86400;
+  while (true) {
+    const Seconds left = std::clamp(deadline - steady_now(), 0.0, longest_wait);
+    const int ready = poll(fds.data(), fds.size(), static_cast<int>(std::ceil(left * 1000)));
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+bool wait_readable(int fd, Seconds deadline) {
+  pollfd entry{fd, POLLIN, 0};
+  return poll_until({&entry, 1}, deadline);
+}
+
+Fd signal_fd(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int number : signals) sigaddset(&set, number);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  return Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+}  // namespace gpumeter

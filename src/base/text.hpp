@@ -1,0 +1,45 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.hpp"
+
+namespace gpumeter {
+
+/// Replaces bytes that are not UTF-8 with U+FFFD. All text from outside passes through here on its way in.
+std::string valid_utf8(std::string_view bytes);
+
+/// Replaces control characters, so that text cannot add a line to a log or send an escape sequence to a terminal.
+std::string printable(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+/// The pieces between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The text before and after the first `separator`; all of it and nothing where there is none.
+std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view separator);
+
+/// Removes `prefix` from `text` if it is there.
+bool consume(std::string_view& text, std::string_view prefix);
+
+/// The trimmed rest of the first line that starts with `key`, as in /proc/meminfo.
+std::string_view value_of_line(std::string_view text, std::string_view key);
+
+/// The whole of `text` as a number.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return number;
+}
+
+/// A duration as Prometheus and Go write it: "500ms", "5s", "1m30s". A bare number is seconds.
+std::optional<Seconds> parse_duration(std::string_view text);
+
+}  // namespace gpumeter

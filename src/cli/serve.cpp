@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "agent/agent.hpp"
+#include "base/log.hpp"
+#include "cli/commands.hpp"
+#include "export/endpoints.hpp"
+#include "export/native/native.hpp"
+
+namespace gpumeter::cli {
+namespace {
+
+void announce(const std::string& address) {
+  const bool local = address.starts_with("localhost:") || address.starts_with("127.") || address.starts_with("[::1]:");
+  const auto port = address.substr(address.rfind(':'));
+  const auto hint = local ? fmt::format(" for this host only; --web.listen-address={} opens it to others", port) : "";
+  log::info("web", fmt::format("serving http://{}{}/metrics{}", address == port ? "0.0.0.0" : "", address, hint));
+}
+
+}  // namespace
+
+Result<> serve(const ServeOptions& options) {
+  const Fd stop = signal_fd({SIGTERM, SIGINT, SIGHUP});
+  auto host = choose_host(options.host);
+  if (!host) return std::unexpected(host.error());
+  AgentConfig& config = host->config;
+  config.interval = options.interval;
+
+  // The JSON API is always on, and it has all that the native vocabulary has.
+  std::vector<std::unique_ptr<Vocabulary>> vocabularies;
+  vocabularies.push_back(native::make_vocabulary());
+  config.wanted = vocabularies.front()->needs();
+  if (options.pcie_sample) config.wanted.add(Reading::pcie_spot_throughput);
+  if (std::ranges::find(options.metrics, "native") == options.metrics.end()) vocabularies.clear();
+
+  LatestSnapshot latest;
+  Agent agent(config, latest);
+  Endpoints endpoints([&latest] { return latest.get(); }, std::move(vocabularies));
+  net::HttpServer server([&endpoints](const net::Request& request) { return endpoints.respond(request); });
+  std::vector<std::string> addresses;
+  for (const std::string& address : options.addresses) {
+    const auto bound = server.listen(address);
+    if (!bound) return std::unexpected(bound.error());
+    addresses.push_back(*bound);
+  }
+  server.start();
+  std::ranges::for_each(addresses, announce);
+
+  std::error_code not_fatal;
+  std::filesystem::create_directories(config.paths.runtime, not_fatal);
+  return agent.run(stop.get());
+}
+
+}  // namespace gpumeter::cli

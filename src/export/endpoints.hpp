@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "export/vocabulary.hpp"
+#include "net/gzip.hpp"
+#include "net/http_server.hpp"
+
+namespace gpumeter {
+
+/// Answers HTTP requests from the latest Snapshot. Each body is rendered and compressed once, when first asked for.
+/// It runs on the server's one thread.
+class Endpoints {
+ public:
+  Endpoints(std::function<SnapshotPtr()> latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies);
+
+  net::Response respond(const net::Request& request);
+
+ private:
+  enum class Document : std::uint8_t { prometheus, open_metrics, json };
+  struct Bodies {
+    net::Body plain;
+    net::Body compressed;
+  };
+
+  Document metrics_format(const net::Request& request) const;
+  net::Response serve(Document document, const net::Request& request);
+  void render(Document document, std::string& out);
+
+  std::function<SnapshotPtr()> latest_;
+  std::vector<std::unique_ptr<Vocabulary>> vocabularies_;
+  SnapshotPtr rendered_;
+  std::array<Bodies, 3> cache_;
+  std::string draft_;  // kept, so that rendering touches no fresh pages
+  std::optional<Document> drafted_;
+  net::Gzip gzip_;
+};
+
+}  // namespace gpumeter

@@ -1,0 +1,141 @@
+#include "export/json.hpp"
+
+#include <algorithm>
+
+#include "base/version.hpp"
+#include "export/json_writer.hpp"
+
+namespace gpumeter {
+namespace {
+
+using Entries = std::span<const Readings::Entry>;
+
+/// A reading with parts is an object with a level for each axis.
+void write_parts(JsonWriter& json, Entries entries, std::span<const Axis> axes, unsigned parts) {
+  if (axes.empty()) return json.number(entries.front().value);
+  const Axis& axis = axes.front();
+  const unsigned inner = parts / axis.size;
+  const auto position_of = [&](const Readings::Entry& entry) { return entry.slot.part % parts / inner; };
+  json.object([&] {
+    while (!entries.empty()) {
+      const unsigned position = position_of(entries.front());
+      const Entries same = std::ranges::equal_range(entries, position, {}, position_of);
+      if (std::ranges::any_of(same, &Readings::Entry::present)) {
+        write_parts(json[axis.names.empty() ? std::to_string(position) : std::string(axis.names[position])], same, axes.subspan(1), inner);
+      }
+      entries = entries.subspan(same.size());
+    }
+  });
+}
+
+template <class Visit>
+void for_each_reading(const Readings& readings, Visit visit) {
+  for (Entries rest = readings.entries(); !rest.empty();) {
+    const Entries parts = readings.parts(rest.front().slot.reading);
+    visit(info(rest.front().slot.reading), parts);
+    rest = rest.subspan(parts.size());
+  }
+}
+
+void write_readings(JsonWriter& json, const Readings& readings) {
+  json["readings"].object([&] {
+    for_each_reading(readings, [&](const ReadingInfo& about, Entries parts) {
+      if (std::ranges::any_of(parts, &Readings::Entry::present)) write_parts(json[about.name()], parts, about.axes, about.part_count());
+    });
+  });
+  json["absent"].object([&] {
+    for_each_reading(readings, [&](const ReadingInfo& about, Entries parts) {
+      const auto missing = std::ranges::find_if_not(parts, &Readings::Entry::present);
+      if (missing != parts.end()) json[about.name()].text(name_of(missing->absence));
+    });
+  });
+}
+
+void write_identity(JsonWriter& json, const Identity& identity) {
+  json["index"].number(identity.index);
+  json["uuid"].text_or_null(identity.uuid);
+  json["name"].text_or_null(identity.name);
+  json["minor"].number(identity.minor);
+  json["pci_bus_id"].text_or_null(identity.pci_bus_id);
+  json["serial"].text_or_null(identity.serial);
+  json["vbios"].text_or_null(identity.vbios);
+  json["architecture"].text_or_null(identity.architecture);
+  json["compute_capability"].text_or_null(identity.compute_capability);
+  json["virtualization"].text_or_null(identity.virtualization);
+}
+
+void write_slice(JsonWriter& json, const Slice& slice) {
+  json.object([&] {
+    json["gpu_instance"].number(slice.gpu_instance);
+    json["profile"].text_or_null(slice.profile);
+    json["uuids"].array(slice.uuids, [&](const std::string& uuid) { json.text(uuid); });
+    json["size_ratio"].number(slice.weight);
+    write_readings(json, slice.readings);
+  });
+}
+
+void write_gpu(JsonWriter& json, const Gpu& gpu) {
+  json.object([&] {
+    write_identity(json, gpu.identity);
+    json["up"].boolean(gpu.up());
+    json["state"].text(name_of(gpu.state));
+    json["failed_call"].text_or_null(gpu.failed_call);
+    json["sample_age_seconds"].number(gpu.sample_age);
+    write_readings(json, gpu.readings);
+    json["slices"].array(gpu.slices, [&](const Slice& slice) { write_slice(json, slice); });
+    json["xids"].array(gpu.xids, [&](const auto& entry) {
+      json.object([&] {
+        json["xid"].number(entry.first);
+        json["count"].number(static_cast<double>(entry.second.count));
+        json["last_timestamp_seconds"].number(entry.second.last_seen);
+      });
+    });
+  });
+}
+
+void write_unit(JsonWriter& json, const UnitSample& unit) {
+  json.object([&] {
+    json["index"].number(unit.index);
+    json["name"].text_or_null(unit.name);
+    json["serial"].text_or_null(unit.serial);
+    json["firmware"].text_or_null(unit.firmware);
+    json["psu_state"].text_or_null(unit.psu_state);
+    write_readings(json, unit.readings);
+  });
+}
+
+void write_driver(JsonWriter& json, const Snapshot& snapshot) {
+  const DriverStatus& driver = snapshot.driver;
+  json["state"].text(name_of(driver.state));
+  json["detail"].text_or_null(driver.detail);
+  json["version"].text_or_null(driver.version);
+  json["nvml_version"].text_or_null(driver.nvml_version);
+  json["cuda_version"].text_or_null(driver.cuda_version);
+  json["calls"].object([&] {
+    for (const CallCost& cost : snapshot.call_costs) {
+      json[cost.call].object([&] {
+        json["count"].number(static_cast<double>(cost.calls));
+        json["seconds"].number(cost.time);
+      });
+    }
+  });
+}
+
+}  // namespace
+
+void write_json(const Snapshot& snapshot, std::string& out) {
+  JsonWriter json(out);
+  json.object([&] {
+    json["gpumeter_version"].text(version);
+    json["host"].text(snapshot.host);
+    json["timestamp_seconds"].number(snapshot.taken_at);
+    json["interval_seconds"].number(snapshot.interval);
+    json["simulated"].boolean(snapshot.driver.simulated);
+    json["driver"].object([&] { write_driver(json, snapshot); });
+    json["gpus"].array(snapshot.gpus, [&](const Gpu& gpu) { write_gpu(json, gpu); });
+    json["units"].array(snapshot.units, [&](const UnitSample& unit) { write_unit(json, unit); });
+  });
+  out += '\n';
+}
+
+}  // namespace gpumeter

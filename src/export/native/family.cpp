@@ -1,0 +1,64 @@
+#include "export/native/family.hpp"
+
+#include <fmt/format.h>
+
+#include "export/numbers.hpp"
+
+namespace gpumeter::native {
+namespace {
+
+std::string describe(std::span<const Axis> axes) {
+  std::vector<std::string> labels;
+  for (const Axis& axis : axes) {
+    labels.push_back(axis.names.empty() ? fmt::format("`{}`", axis.label)
+                                        : fmt::format("`{}` = {}", axis.label, fmt::join(axis.names, ", ")));
+  }
+  return fmt::format("{}", fmt::join(labels, "; "));
+}
+
+/// The labels of each part, made when the part is first seen.
+class PartLabels {
+ public:
+  std::string_view of(Slot slot) {
+    if (known_.size() <= slot.part) known_.resize(slot.part + 1U);
+    std::string& text = known_[slot.part];
+    if (text.empty() && !info(slot.reading).axes.empty()) {
+      Labels labels;
+      for (const auto& [name, value] : coordinates(info(slot.reading).axes, slot.part)) labels.add(name, value);
+      text = labels;
+    }
+    return text;
+  }
+
+ private:
+  std::vector<std::string> known_;
+};
+
+}  // namespace
+
+Page::Page(const Snapshot& source) : snapshot(source) {
+  for (const Gpu& gpu : snapshot.gpus) {
+    const Labels labels = Labels().add("gpu", gpu.identity.index).add("uuid", gpu.identity.uuid);
+    gpus.push_back({gpu, labels});
+    boards.push_back({gpu.readings, labels});
+    for (const Slice& slice : gpu.slices) {
+      slices.push_back({slice.readings, Labels(labels).add("gpu_instance", slice.gpu_instance)});
+    }
+  }
+  for (const UnitSample& unit : snapshot.units) units.push_back({unit.readings, Labels().add("unit_index", unit.index)});
+}
+
+Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::string_view name, Reading reading,
+                      std::string_view help, PartFilter filter) {
+  auto write = [=, part_labels = PartLabels()](const Page& page, Exposition& out) mutable {
+    for (const auto& [readings, labels] : page.*holders) {
+      for (const Readings::Entry& entry : readings.parts(reading)) {
+        if (!entry.present() || (filter != nullptr && !filter(readings, entry.slot.part))) continue;
+        out.sample({labels, part_labels.of(entry.slot)}, tidy(entry.value));
+      }
+    }
+  };
+  return {name, describe(info(reading).axes), help, std::move(write), {reading}};
+}
+
+}  // namespace gpumeter::native

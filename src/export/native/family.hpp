@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "export/exposition.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpumeter::native {
+
+/// A Snapshot with the labels that many families share, made once.
+struct Page {
+  struct LabelledGpu {
+    const Gpu& gpu;
+    Labels labels;
+  };
+  struct LabelledReadings {
+    const Readings& readings;
+    Labels labels;
+  };
+
+  explicit Page(const Snapshot& source);
+
+  const Snapshot& snapshot;
+  std::vector<LabelledGpu> gpus;
+  std::vector<LabelledReadings> boards;
+  std::vector<LabelledReadings> slices;
+  std::vector<LabelledReadings> units;
+};
+
+/// A family is a counter if its name ends in _total.
+struct Family {
+  std::string_view name;
+  std::string labels;  ///< for the reference: those beyond the labels of its section
+  std::string_view help;
+  std::function<void(const Page&, Exposition&)> write;
+  std::vector<Reading> needs{};
+
+  MetricType type() const { return name.ends_with("_total") ? MetricType::counter : MetricType::gauge; }
+};
+
+struct Section {
+  std::string_view title;
+  std::string_view introduction;
+  std::vector<Family> families;
+};
+
+/// Which parts of a reading a family serves, where that is not all of them.
+using PartFilter = bool (*)(const Readings& readings, Part part);
+
+/// A family that is one reading of each board, slice or unit.
+Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::string_view name, Reading reading,
+                      std::string_view help, PartFilter filter = nullptr);
+
+Section gpu_section();
+Section slice_section();
+Section unit_section();
+Section self_section();
+
+}  // namespace gpumeter::native

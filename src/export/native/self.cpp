@@ -1,0 +1,68 @@
+#include "base/version.hpp"
+#include "export/native/family.hpp"
+#include "export/numbers.hpp"
+
+namespace gpumeter::native {
+namespace {
+
+void write_build(const Page& /*page*/, Exposition& out) { out.sample({Labels("version", version)}, 1); }
+void write_simulated(const Page& page, Exposition& out) { out.sample({}, page.snapshot.driver.simulated ? 1 : 0); }
+void write_interval(const Page& page, Exposition& out) { out.sample({}, page.snapshot.interval); }
+
+void write_driver_state(const Page& page, Exposition& out) {
+  for (unsigned number = 0; number < static_cast<unsigned>(DriverState::end); ++number) {
+    const auto state = static_cast<DriverState>(number);
+    out.sample({Labels("state", name_of(state))}, state == page.snapshot.driver.state ? 1 : 0);
+  }
+}
+
+void write_faults(const Page& page, Exposition& out) {
+  for (const auto& [gpu, labels] : page.gpus) {
+    if (!gpu.up()) out.sample({labels, Labels("state", name_of(gpu.state)).add("call", gpu.failed_call)}, 1);
+  }
+}
+
+void write_ages(const Page& page, Exposition& out) {
+  for (const auto& [gpu, labels] : page.gpus) {
+    if (gpu.sample_age) out.sample({labels}, tidy(*gpu.sample_age));
+  }
+}
+
+template <auto Member>
+void write_cost(const Page& page, Exposition& out) {
+  double sum = 0;
+  for (const CallCost& cost : page.snapshot.call_costs) sum += static_cast<double>(cost.*Member);
+  out.sample({}, tidy(sum));
+}
+
+void write_restarts(const Page& page, Exposition& out) {
+  const Restarts& restarts = page.snapshot.restarts;
+  out.sample({Labels("reason", "crash")}, static_cast<double>(restarts.crash));
+  out.sample({Labels("reason", "stall")}, static_cast<double>(restarts.stall));
+  out.sample({Labels("reason", "driver")}, static_cast<double>(restarts.driver));
+}
+
+void write_invalid(const Page& page, Exposition& out) {
+  out.sample({}, static_cast<double>(page.snapshot.invalid_readings));
+}
+
+}  // namespace
+
+Section self_section() {
+  // clang-format off
+  return {"gpumeter itself", "[faults.md](faults.md) explains the states.", {
+    {"gpumeter_build_info", "`version`", "Always 1.", write_build},
+    {"gpumeter_simulated", "", "1 if the readings come from the simulator.", write_simulated},
+    {"gpumeter_interval_seconds", "", "Time between samples.", write_interval},
+    {"gpumeter_driver_state", "`state` = starting, ok, no_library, not_loaded, version_mismatch, denied, stalled, crashed, failed", "1 on the driver's present state.", write_driver_state},
+    {"gpumeter_gpu_fault", "`gpu`, `uuid`, `call`; `state` = lost, stalled, denied, crashed, failed, no_driver", "1 for each GPU that is not up, with the reason and the call that showed it.", write_faults},
+    {"gpumeter_sample_age_seconds", "`gpu`, `uuid`", "Age of a GPU's last good sample when this snapshot was made.", write_ages},
+    {"gpumeter_driver_calls_total", "", "Calls into the driver.", write_cost<&CallCost::calls>},
+    {"gpumeter_driver_seconds_total", "", "Time in those calls, over all threads. Waiting for events is left out.", write_cost<&CallCost::time>},
+    {"gpumeter_probe_restarts_total", "`reason` = crash, stall, driver", "Times that the process which talks to the driver was replaced.", write_restarts},
+    {"gpumeter_invalid_readings_total", "", "Readings left out of a sample because the driver's value could not be true.", write_invalid},
+  }};
+  // clang-format on
+}
+
+}  // namespace gpumeter::native

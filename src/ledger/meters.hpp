@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/sample.hpp"
+
+namespace gpumeter {
+
+/// What a GPU's meters rose by in one sample. Missing where the GPU has no such meter, or it gave no reading.
+struct Increases {
+  std::optional<Seconds> busy{};
+  std::optional<double> joules{};
+  std::map<unsigned, Seconds> slice_busy{};  ///< by GPU instance, in the slice's own time
+};
+
+/// Turns one of the driver's counters, which can restart or give junk, into a total that only rises.
+class Meter {
+ public:
+  Meter(double raw, double total, Seconds now) : accepted_{raw, now}, total_(total) {}
+
+  /// A reading that cannot follow from the last one is believed only when the next agrees with it. If it was a
+  /// restart, what has accrued since is added; if it was a jump that no GPU could make, nothing is.
+  double advance(double raw, Seconds now, double fastest_rise);
+
+  double total() const { return total_; }
+  bool has_jumped() const { return has_jumped_; }
+
+ private:
+  struct Point {
+    double raw;
+    Seconds since;
+  };
+
+  Point accepted_;
+  std::optional<Point> doubted_;
+  double total_;
+  bool has_jumped_ = false;
+};
+
+/// All the meters of one GPU, across probes and reloads of the driver.
+class Meters {
+ public:
+  /// Totals start at the driver's counts, or with `from_zero` at 0.
+  explicit Meters(bool from_zero = false) : from_zero_(from_zero) {}
+
+  /// Replaces the sample's counters with the totals. Adds the energy of a card that has no counter for it, and the
+  /// busy time of a GPU that is sliced.
+  Increases apply(GpuSample& sample);
+
+  /// Whether any total has parted from the driver's own count.
+  bool has_jumped() const { return has_jumped_; }
+
+ private:
+  /// Busy time is counted by the probe, from 0 each time it attaches.
+  struct BusyMeter {
+    Seconds raw = 0;
+    Seconds total = 0;
+
+    std::optional<Seconds> advance(Readings& readings);
+  };
+
+  void apply_driver_meters(GpuSample& sample, Increases& increases);
+  void integrate_power(GpuSample& sample, Increases& increases);
+  void apply_busy(GpuSample& sample, Increases& increases);
+
+  bool from_zero_;
+  bool has_jumped_ = false;
+  std::map<Slot, Meter> meters_;
+  BusyMeter busy_;
+  std::map<unsigned, BusyMeter> slice_busy_;
+  double integrated_joules_ = 0;
+  std::optional<double> last_watts_;
+};
+
+}  // namespace gpumeter

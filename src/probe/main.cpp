@@ -1,0 +1,81 @@
+#include "probe/main.hpp"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "probe/session.hpp"
+
+namespace gpumeter::probe {
+namespace {
+
+/// How long the threads get to leave the driver and shut it down. A stuck one is never waited for beyond that.
+constexpr Seconds grace = 1;
+constexpr Seconds forever = 1e18;
+
+void limit_resources() {
+  // NVML has been seen to allocate per possible descriptor, which is tens of gigabytes where the limit is a billion.
+  constexpr rlim_t most_files = 4096;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::min(files.rlim_cur, most_files);
+  setrlimit(RLIMIT_NOFILE, &files);
+  // A library that crashes again and again must not fill the disk.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+}
+
+void blame_crashes() {
+  struct sigaction action{};
+  action.sa_handler = [](int number) {
+    Caller::blame_this_thread();
+    static_cast<void>(raise(number));
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigaction(number, &action, nullptr);
+}
+
+std::optional<Plan> await_plan(Channel& channel) {
+  while (wait_readable(channel.fd(), forever)) {
+    auto messages = channel.receive();
+    if (!messages) break;
+    for (Message& message : *messages) {
+      if (auto* plan = std::get_if<Plan>(&message)) return std::move(*plan);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void main() {
+  prctl(PR_SET_NAME, "gpumeter-probe");
+  limit_resources();
+  blame_crashes();
+  const Fd signals = signal_fd({SIGTERM, SIGINT, SIGHUP});
+  Channel channel{Fd(channel_fd)};
+  const auto board = SharedBoard::open(Fd(board_fd));
+  const auto plan = board ? await_plan(channel) : std::nullopt;
+  if (!plan) std::_Exit(EXIT_FAILURE);
+
+  // No thread runs exit handlers or joins another on the way out: any of them may be stuck in the driver.
+  Alarm ending;
+  std::thread([&] {
+    run_session(*plan, **board, channel, ending);
+    std::_Exit(EXIT_SUCCESS);
+  }).detach();
+  std::thread([&] {
+    std::array<pollfd, 2> watched{{{channel.fd(), POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
+    while (!poll_until(watched, forever)) continue;
+    ending.stop();
+  }).detach();
+
+  while (ending.sleep_for(3600)) continue;
+  std::this_thread::sleep_for(as_duration(grace));
+  std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace gpumeter::probe

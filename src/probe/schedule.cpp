@@ -1,0 +1,122 @@
+#include "probe/schedule.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+namespace gpumeter::probe {
+namespace {
+
+// A subject's groups may need the readings of those before it.
+constexpr std::array subjects{modes, mig, load, gpm, processes, memory, heat, power, clocks, pcie, nvlink, memory_errors};
+
+constexpr Seconds minute = 60;
+constexpr Seconds retry_unsupported = 600;
+constexpr Seconds never = 1e18;
+
+}  // namespace
+
+Schedule::Schedule(Gpu& gpu) : gpu_(gpu) {
+  std::vector<Subject> all;
+  std::ranges::transform(subjects, std::back_inserter(all), [&](auto subject) { return subject(gpu); });
+
+  ReadingSet wanted = gpu.plan.wanted;
+  for (Subject& subject : std::views::reverse(all)) {
+    for (Group& group : std::views::reverse(subject.groups)) {
+      if (std::ranges::none_of(group.gives, [&](Reading reading) { return wanted.has(reading); })) continue;
+      for (const Reading need : group.needs) wanted.add(need);
+      tasks_.push_back({std::move(group)});
+    }
+  }
+  std::ranges::reverse(tasks_);
+  for (Subject& subject : all) {
+    for (Row& row : subject.rows) {
+      if (wanted.has(row.slot.reading)) add(std::move(row));
+    }
+  }
+}
+
+void Schedule::add(Row row) {
+  const ReadingInfo& about = info(row.slot.reading);
+  const unsigned positions = about.axes.empty() ? 1 : about.axes.front().size;
+  for (unsigned item = 0; item < std::min(row.items, positions); ++item) {
+    const Slot slot{row.slot.reading, row.slot.part + (item * about.part_count() / positions)};
+    cells_.push_back({slot, static_cast<std::uint16_t>(rows_.size()), static_cast<std::uint8_t>(item)});
+  }
+  rows_.push_back(std::move(row));
+}
+
+void Schedule::refresh() {
+  for (Cell& cell : cells_) cell.due = 0;
+  for (Task& task : tasks_) task.due = 0;
+}
+
+void Schedule::run(Seconds now) {
+  // Rounds start a little late, each by its own amount: what is due before the middle of this one is taken now.
+  const Seconds horizon = now + (gpu_.plan.round() / 2);
+  std::vector<Cell*> due;
+  due.reserve(cells_.size());
+  for (Cell& cell : cells_) {
+    if (cell.due <= horizon) due.push_back(&cell);
+  }
+  run_cells(std::move(due), now);
+
+  for (Task& task : tasks_) {
+    if (task.due > horizon) continue;
+    const Absence outcome = task.group.read(gpu_);
+    if (outcome != Absence::none) {
+      for (const Reading reading : task.group.gives) gpu_.sample.readings.set_absent(reading, outcome);
+    }
+    task.due = next_due(task.group.cadence, outcome, now);
+  }
+  if (std::exchange(gpu_.changed, false)) refresh();
+}
+
+void Schedule::run_cells(std::vector<Cell*> due, Seconds now) {
+  std::vector<nvml::FieldValue> fields;
+  std::vector<Cell*> batched;
+  fields.reserve(due.size());
+  while (!due.empty()) {
+    std::vector<Cell*> unsettled;
+    for (Cell* cell : due) {
+      const Way& way = rows_[cell->row].ways[cell->way];
+      if (way.call == nullptr) {
+        fields.push_back({way.field, way.scope + cell->item, 0, 0, {}, {}, 0});
+        batched.push_back(cell);
+      } else if (!settle(*cell, way.call(gpu_, cell->item), now)) {
+        unsettled.push_back(cell);
+      }
+    }
+    if (!fields.empty()) gpu_.read_fields(fields);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!settle(*batched[i], value_of(fields[i]), now)) unsettled.push_back(batched[i]);
+    }
+    fields.clear();
+    batched.clear();
+    due = std::move(unsettled);
+  }
+}
+
+/// Stores what a way gave. Returns false if the cell has moved on to its next way instead.
+bool Schedule::settle(Cell& cell, Value raw, Seconds now) {
+  const Row& row = rows_[cell.row];
+  const Absence outcome = raw ? Absence::none : raw.error();
+  if (outcome == Absence::unsupported && cell.way + 1U < row.ways.size()) {
+    ++cell.way;
+    return false;
+  }
+  gpu_.set(cell.slot, row.ways[cell.way].scale(raw));
+  cell.due = next_due(row.cadence, outcome, now);
+  if (outcome == Absence::unsupported) cell.way = 0;
+  return true;
+}
+
+Seconds Schedule::next_due(Cadence cadence, Absence outcome, Seconds now) const {
+  const Seconds interval = gpu_.plan.interval;
+  if (outcome == Absence::unsupported) return now + std::max(retry_unsupported, interval);
+  if (cadence == every_round) return now;
+  if (outcome == Absence::denied) return now + std::max(minute, interval);
+  if (cadence == every_interval || outcome != Absence::none) return now + interval;
+  return cadence == once ? never : now + std::max(minute, interval);
+}
+
+}  // namespace gpumeter::probe

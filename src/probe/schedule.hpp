@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "probe/subject.hpp"
+
+namespace gpumeter::probe {
+
+/// Decides which of a GPU's wanted readings are due, takes them with as few calls as it can, and remembers what the
+/// driver does not support.
+class Schedule {
+ public:
+  explicit Schedule(Gpu& gpu);
+
+  void run(Seconds now);
+
+  /// Makes everything due, and tries again what was unsupported: for after an event or a change of mode.
+  void refresh();
+
+ private:
+  struct Cell {
+    Slot slot;
+    std::uint16_t row;
+    std::uint8_t item;
+    std::uint8_t way = 0;
+    Seconds due = 0;
+  };
+  struct Task {
+    Group group;
+    Seconds due = 0;
+  };
+
+  void add(Row row);
+  void run_cells(std::vector<Cell*> due, Seconds now);
+  bool settle(Cell& cell, Value raw, Seconds now);
+  Seconds next_due(Cadence cadence, Absence outcome, Seconds now) const;
+
+  Gpu& gpu_;
+  std::vector<Row> rows_;
+  std::vector<Cell> cells_;
+  std::vector<Task> tasks_;
+};
+
+}  // namespace gpumeter::probe

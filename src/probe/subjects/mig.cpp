@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "probe/subject.hpp"
+
+namespace gpumeter::probe {
+namespace {
+
+constexpr unsigned most_mig_devices = 64;
+
+/// "NVIDIA H100 80GB HBM3 MIG 1c.3g.40gb" is one compute instance of a "3g.40gb" GPU instance.
+std::string profile_in(std::string_view name) {
+  const auto profile = cut(name, " MIG ").second;
+  const auto [first, rest] = cut(profile, ".");
+  return std::string(first.ends_with('c') ? rest : profile);
+}
+
+/// Handles and instance ids are reused after a re-slice, so each round lists the slices anew and knows them by UUID.
+class Slices {
+ public:
+  Absence operator()(Gpu& gpu) {
+    const Value mode = value_of(gpu.get<Fn::mig_mode>());
+    if (mode && gpu.value(Reading::mig_enabled).value_or(*mode) != *mode) gpu.changed = true;
+    gpu.set(Reading::mig_enabled, mode);
+    gpu.mig_devices.clear();
+    auto former = std::exchange(gpu.sample.slices, {});
+    if (!gpu.mig_enabled()) return mode ? Absence::none : mode.error();
+
+    const unsigned capacity = std::min(gpu.get<Fn::mig_capacity>().value_or(0), most_mig_devices);
+    std::vector<Instance> found;
+    for (unsigned slot = 0; slot < capacity; ++slot) {
+      if (auto instance = instance_in(gpu, slot)) found.push_back(std::move(*instance));
+    }
+    std::ranges::stable_sort(found, {}, &Instance::gpu_instance);
+    for (const Instance& instance : found) add(gpu, instance, capacity, former);
+    known_ = std::move(found);
+    return Absence::none;
+  }
+
+ private:
+  struct Instance {
+    nvml::Device handle;
+    std::string uuid;
+    unsigned gpu_instance;
+    std::string profile;
+    unsigned compute_slices;
+  };
+
+  std::optional<Instance> instance_in(Gpu& gpu, unsigned slot) {
+    const auto handle = gpu.get<Fn::mig_device>(slot);
+    if (!handle) return std::nullopt;
+    auto uuid = gpu.driver.text<Fn::uuid>(*handle);
+    const auto id = gpu.driver.get<Fn::gpu_instance>(*handle);
+    if (!uuid || !id) return std::nullopt;
+    Instance instance{*handle, std::move(*uuid), *id, {}, 0};
+    const auto known = std::ranges::find(known_, instance.uuid, &Instance::uuid);
+    if (known != known_.end() && known->compute_slices > 0 && !known->profile.empty()) {
+      instance.profile = known->profile;
+      instance.compute_slices = known->compute_slices;
+    } else {
+      instance.profile = profile_in(gpu.driver.text<Fn::name>(*handle).value_or(""));
+      instance.compute_slices = gpu.driver.get<Fn::attributes>(*handle).value_or(nvml::Attributes{}).gpu_instance_slices;
+    }
+    return instance;
+  }
+
+  static void add(Gpu& gpu, const Instance& instance, unsigned capacity, std::vector<Slice>& former) {
+    gpu.mig_devices.push_back({instance.handle, instance.gpu_instance});
+    auto& slices = gpu.sample.slices;
+    if (slices.empty() || slices.back().gpu_instance != instance.gpu_instance) {
+      Slice& slice = slices.emplace_back(Slice{instance.gpu_instance, instance.profile});
+      if (instance.compute_slices > 0 && instance.compute_slices <= capacity) {
+        slice.weight = static_cast<double>(instance.compute_slices) / capacity;
+      }
+      const auto same = std::ranges::find(former, instance.uuid, [](const Slice& old) { return old.uuids.front(); });
+      if (same != former.end()) slice.readings = std::move(same->readings);
+    }
+    slices.back().uuids.push_back(instance.uuid);
+  }
+
+  std::vector<Instance> known_;
+};
+
+}  // namespace
+
+Subject mig(Gpu& /*gpu*/) { return {{}, {{{Reading::mig_enabled}, every_round, Slices{}}}}; }
+
+}  // namespace gpumeter::probe

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cstring>
+
+#include "probe/cursor.hpp"
+#include "probe/subject.hpp"
+
+namespace gpumeter::probe {
+namespace {
+
+constexpr unsigned largest_pid = 1U << 22U;
+constexpr unsigned most_processes = 65536;
+constexpr int most_attempts = 4;
+
+auto key_of(const ProcessSample& process) { return std::pair(process.pid, process.gpu_instance); }
+
+/// Calls `fill(count)` with a zeroed buffer, which grows for as long as the driver says that it is too small.
+/// On success, `buffer`'s first `count` records are the answer.
+template <class Record, class Fill>
+Return fill_buffer(std::vector<Record>& buffer, unsigned& count, Fill fill) {
+  Return code = Return::insufficient_size;
+  for (int attempt = 0; attempt < most_attempts && code == Return::insufficient_size; ++attempt) {
+    if (attempt > 0) buffer.resize(std::min<std::size_t>(std::max<std::size_t>(count, buffer.size()) * 2, most_processes));
+    std::ranges::fill(buffer, Record{});
+    count = static_cast<unsigned>(buffer.size());
+    code = fill();
+  }
+  count = std::min(count, static_cast<unsigned>(buffer.size()));
+  return code;
+}
+
+class Processes {
+ public:
+  Absence operator()(Gpu& gpu) {
+    const bool had_any = !gpu.sample.processes.empty();
+    gpu.sample.processes.clear();
+    if (gpu.changed) unsupported_lists_ = 0;
+    if (gpu.mig_enabled()) return list_slices(gpu);
+
+    if (const Absence problem = list_all(gpu, gpu.handle, std::nullopt); problem != Absence::none) return problem;
+    merge(gpu.sample.processes);
+    gpu.set(Reading::process_count, static_cast<double>(gpu.sample.processes.size()));
+    // An empty, idle GPU has no shares to ask for, which saves a third of its time in the driver.
+    const bool idle = !had_any && gpu.sample.processes.empty() && gpu.value(Reading::mean_utilization) == 0.0;
+    if (gpu.plan.wanted.has(Reading::process_shares)) read_shares(gpu, idle);
+    return Absence::none;
+  }
+
+ private:
+  /// Only a privileged caller may list the whole GPU's processes under MIG. Anyone may list a slice's.
+  Absence list_slices(Gpu& gpu) {
+    Absence worst = Absence::none;
+    for (Slice& slice : gpu.sample.slices) {
+      const std::size_t before = gpu.sample.processes.size();
+      Absence problem = Absence::none;
+      for (const auto& device : gpu.mig_devices) {
+        if (device.gpu_instance == slice.gpu_instance && problem == Absence::none) {
+          problem = list_all(gpu, device.handle, slice.gpu_instance);
+        }
+      }
+      merge(gpu.sample.processes);
+      const auto count = static_cast<double>(gpu.sample.processes.size() - before);
+      slice.readings.set(Reading::process_count, problem == Absence::none ? Value(count) : std::unexpected(problem));
+      worst = std::max(worst, problem);
+    }
+    const auto count = static_cast<double>(gpu.sample.processes.size());
+    gpu.set(Reading::process_count, worst == Absence::none ? Value(count) : std::unexpected(worst));
+    gpu.set(Reading::process_shares, std::unexpected(Absence::unsupported));
+    return Absence::none;
+  }
+
+  /// A card may lack the graphics or MPS list. Without the compute list, or after an error, nothing is known.
+  Absence list_all(Gpu& gpu, nvml::Device handle, std::optional<unsigned> instance) {
+    using enum Fn;
+    const std::size_t before = gpu.sample.processes.size();
+    const std::array codes{
+        list<compute_processes_v2, compute_processes_v3, compute_processes_v1>(gpu, handle, ProcessSample::compute),
+        list<graphics_processes_v2, graphics_processes_v3, graphics_processes_v1>(gpu, handle, ProcessSample::graphics),
+        list<mps_processes_v2, mps_processes_v3, mps_processes_v1>(gpu, handle, ProcessSample::mps)};
+    for (const Return& code : codes) {
+      if (code == Return::success || (&code != codes.data() && is_unsupported(code))) continue;
+      gpu.sample.processes.resize(before);
+      return absence_of(code);
+    }
+    for (ProcessSample& process : std::span(gpu.sample.processes).subspan(before)) process.gpu_instance = instance;
+    return Absence::none;
+  }
+
+  /// Prefers the second version, whose records have the same size in every driver.
+  template <Fn V2, Fn V3, Fn V1>
+  Return list(Gpu& gpu, nvml::Device handle, ProcessSample::List which) {
+    if ((unsupported_lists_ & which) != 0) return Return::not_supported;
+    const bool wide = gpu.version >= DriverVersion{535, 0} && gpu.version < DriverVersion{535, 98};
+    Return code = list_with<V2, nvml::Process>(gpu, handle, which, sizeof(nvml::Process));
+    if (code == Return::function_not_found) {
+      code = list_with<V3, nvml::Process>(gpu, handle, which, wide ? sizeof(nvml::Process535) : sizeof(nvml::Process));
+    }
+    if (code == Return::function_not_found) {
+      code = list_with<V1, nvml::ProcessV1>(gpu, handle, which, sizeof(nvml::ProcessV1));
+    }
+    const bool for_good = code == Return::not_supported || code == Return::function_not_found;
+    if (for_good && which != ProcessSample::compute) unsupported_lists_ |= which;
+    return code;
+  }
+
+  template <Fn F, class Record>
+  Return list_with(Gpu& gpu, nvml::Device handle, ProcessSample::List which, std::size_t stride) {
+    unsigned count = 0;
+    const Return code = fill_buffer(records_, count, [&] {
+      return gpu.driver.call<F>(handle, &count, reinterpret_cast<Record*>(records_.data()));
+    });
+    for (unsigned i = 0; i < count && code == Return::success; ++i) {
+      nvml::ProcessV1 record{};  // every version starts with these two members
+      std::memcpy(&record, reinterpret_cast<const char*>(records_.data()) + (i * stride), sizeof record);
+      const auto bytes = static_cast<double>(record.memory);
+      // A process in another PID namespace may be listed with a pid that is no pid. It still holds the GPU.
+      gpu.sample.processes.push_back({record.pid <= largest_pid ? record.pid : 0, which, std::nullopt,
+                                      info(Reading::memory_used).plausible(bytes) ? std::optional(bytes) : std::nullopt});
+    }
+    return code;
+  }
+
+  /// One pid can be in several lists, each with all of its memory. Only the nameless pid 0 is several processes.
+  static void merge(std::vector<ProcessSample>& processes) {
+    std::ranges::sort(processes, {}, key_of);
+    std::size_t kept = 0;
+    for (const ProcessSample& process : processes) {
+      if (kept == 0 || key_of(processes[kept - 1]) != key_of(process)) {
+        processes[kept++] = process;
+        continue;
+      }
+      ProcessSample& first = processes[kept - 1];
+      const bool distinct = process.pid == 0 && first.memory && process.memory;
+      first.memory = distinct ? *first.memory + *process.memory : std::max(first.memory, process.memory);
+      first.lists |= process.lists;
+    }
+    processes.resize(kept);
+  }
+
+  void read_shares(Gpu& gpu, bool idle) {
+    constexpr Seconds longest_tick = 1;
+    const bool first = !cursor_.started();
+    cursor_.begin_read();
+    if (first) cursor_.rewind(longest_tick);
+    if (gpu.changed) shares_state_ = Return::success;
+
+    unsigned count = 0;
+    if (!idle && !is_unsupported(shares_state_)) {
+      shares_state_ = fill_buffer(samples_, count, [&] {
+        return gpu.driver.call<Fn::process_utilization>(gpu.handle, samples_.data(), &count, cursor_.position());
+      });
+    }
+    const bool known = shares_state_ == Return::success || shares_state_ == Return::not_found;
+    gpu.set(Reading::process_shares, known ? Value(1) : std::unexpected(absence_of(shares_state_)));
+    if (known) apply_shares(gpu.sample.processes, std::span(samples_).first(shares_state_ == Return::success ? count : 0));
+    // Shares are means since the cursor, so it must keep up while nothing runs.
+    cursor_.catch_up(longest_tick);
+  }
+
+  /// A listed process with no entry was idle. An entry for an unlisted one is kept: that job has just ended.
+  void apply_shares(std::vector<ProcessSample>& processes, std::span<nvml::ProcessUtilization> samples) {
+    for (ProcessSample& process : processes) process.shares = Shares{};
+    std::ranges::sort(samples, {}, [](const auto& sample) { return std::pair(sample.pid, sample.timestamp); });
+    const auto listed = static_cast<std::ptrdiff_t>(processes.size());
+    nvml::u64 newest = cursor_.position();
+    for (const auto& sample : samples) {
+      if (sample.pid == 0 || sample.pid > largest_pid || !cursor_.is_new(sample.timestamp)) continue;
+      newest = std::max(newest, sample.timestamp);
+      const bool sound = std::max({sample.sm, sample.memory, sample.encoder, sample.decoder}) <= 100;
+      auto owner = std::ranges::lower_bound(processes.begin(), processes.begin() + listed, sample.pid, {}, &ProcessSample::pid);
+      if (owner == processes.begin() + listed || owner->pid != sample.pid) {
+        if (!sound) continue;
+        if (std::ssize(processes) == listed || processes.back().pid != sample.pid) processes.push_back({sample.pid});
+        owner = processes.end() - 1;
+      }
+      const Shares shares{sample.sm / 100.0, sample.memory / 100.0, sample.encoder / 100.0, sample.decoder / 100.0};
+      owner->shares = sound ? std::optional(shares) : std::nullopt;
+    }
+    std::ranges::inplace_merge(processes, processes.begin() + listed, {}, &ProcessSample::pid);
+    cursor_.advance_to(newest);
+  }
+
+  // Room for the widest record that any driver writes, whichever was asked for.
+  std::vector<nvml::Process535> records_ = std::vector<nvml::Process535>(16);
+  std::vector<nvml::ProcessUtilization> samples_ = std::vector<nvml::ProcessUtilization>(128);
+  unsigned unsupported_lists_ = 0;
+  Return shares_state_ = Return::success;
+  Cursor cursor_;
+};
+
+}  // namespace
+
+Subject processes(Gpu& /*gpu*/) {
+  return {{}, {{{Reading::process_count, Reading::process_shares}, every_round, Processes{}, {Reading::mig_enabled}}}};
+}
+
+}  // namespace gpumeter::probe
