@@ -53,7 +53,8 @@ NVML_EXPORT Return nvmlDeviceRegisterEvents(nvml::Device handle, nvml::u64 mask,
   if (!call) return call.status();
   if (set == nullptr) return Return::invalid_argument;
   const Answer* supported = call.device().find(Question::of(Fn::supported_events));
-  if (supported == nullptr || (mask & ~stored<nvml::u64>(supported->cell.number.base)) != 0) return Return::not_supported;
+  if (supported == nullptr || (mask & ~stored<nvml::u64>(supported->cell.number.base)) != 0)
+    return Return::not_supported;
   const std::scoped_lock lock(set->mutex);
   set->masks[call.device().position] |= mask;
   return Return::success;

@@ -11,9 +11,9 @@ using nvml::ValueType;
 ValueType usual_type(unsigned id) {
   using namespace nvml;
   if (id >= fi_shutdown_margin && id <= fi_gpu_max_margin) return ValueType::signed_int;
-  const bool narrow = id == fi_ecc_enabled || id == fi_memory_temperature || id == fi_link_count || id == fi_link_state ||
-                      id == fi_power_instant || id == fi_power_mean || id == fi_recovery_action ||
-                      (id >= fi_remapped_corrected && id <= fi_remap_failed);
+  const bool narrow = id == fi_ecc_enabled || id == fi_memory_temperature || id == fi_link_count ||
+                      id == fi_link_state || id == fi_power_instant || id == fi_power_mean ||
+                      id == fi_recovery_action || (id >= fi_remapped_corrected && id <= fi_remap_failed);
   return narrow ? ValueType::unsigned_int : ValueType::unsigned_long_long;
 }
 

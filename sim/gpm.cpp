@@ -57,7 +57,8 @@ NVML_EXPORT Return nvmlGpmMetricsGet(nvml::GpmMetrics* request) {
   Call call(Question::of(Fn::gpm_metrics), newer.device);
   if (!call) return call.status();
   if (request->version != 1) return Return::argument_version_mismatch;
-  if (older.device != newer.device || newer.taken_at - older.taken_at <= least_gap || request->count > request->metrics.size()) {
+  if (older.device != newer.device || newer.taken_at - older.taken_at <= least_gap ||
+      request->count > request->metrics.size()) {
     return Return::invalid_argument;
   }
   // Only `count` entries: a client built with an older header has a shorter array.

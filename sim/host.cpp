@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 /// A scenario may come from a stranger's bug report, so its files stay below the root.
 std::string confined(const YAML::Node& where, const std::string& path) {
   const fs::path relative = fs::path(path).relative_path().lexically_normal();
-  if (relative.empty() || *relative.begin() == ".." || path.contains('\0')) reject(where, "this path leaves the simulated host");
+  if (relative.empty() || *relative.begin() == ".." || path.contains('\0'))
+    reject(where, "this path leaves the simulated host");
   return relative;
 }
 
@@ -23,7 +24,9 @@ void add_process(const YAML::Node& node, World& world) {
   const auto pid = node["pid"].as<unsigned>();
   const auto command = node["command"].as<std::string>();
   const auto cgroup = optional_value<std::string>(node, "cgroup", "/");
-  const auto file = [&](std::string_view name) -> std::string& { return world.files[fmt::format("proc/{}/{}", pid, name)]; };
+  const auto file = [&](std::string_view name) -> std::string& {
+    return world.files[fmt::format("proc/{}/{}", pid, name)];
+  };
 
   constexpr unsigned resident_pages = 262144;
   world.commands[pid] = command;
@@ -56,7 +59,8 @@ void write_host(const std::string& root, const World& world, const World* former
   for (const auto& [path, content] : former->files) {
     if (world.files.contains(path)) continue;
     // Folders go with their last file, as a process's or a cgroup's does.
-    for (fs::path gone = path; !gone.empty() && fs::remove(under(root, gone.native()), ignored);) gone = gone.parent_path();
+    for (fs::path gone = path; !gone.empty() && fs::remove(under(root, gone.native()), ignored);)
+      gone = gone.parent_path();
   }
 }
 

@@ -26,7 +26,8 @@ Return list(Fn function, Version version, bool Process::* listed, nvml::Device h
   const auto collect = [&](const Device& device) {
     for (const Process& process : device.processes) {
       if (!(process.*listed)) continue;
-      found.push_back({{process.pid, stored<nvml::u64>(process.memory.at(now)), device.gpu_instance, device.compute_instance}, 0});
+      found.push_back(
+          {{process.pid, stored<nvml::u64>(process.memory.at(now)), device.gpu_instance, device.compute_instance}, 0});
     }
   };
   collect(call.device());
@@ -40,8 +41,8 @@ Return list(Fn function, Version version, bool Process::* listed, nvml::Device h
 
 }  // namespace
 
-#define LIST(symbol, function, version, kind)                                        \
-  NVML_EXPORT Return symbol(nvml::Device handle, unsigned* count, void* records) {   \
+#define LIST(symbol, function, version, kind)                                            \
+  NVML_EXPORT Return symbol(nvml::Device handle, unsigned* count, void* records) {       \
     return list(Fn::function, Version::version, &Process::kind, handle, count, records); \
   }
 

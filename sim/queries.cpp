@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <boost/pfr/core.hpp>
-#include <boost/preprocessor/seq/for_each_i.hpp>
 #include <boost/preprocessor/punctuation/comma_if.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
+#include <boost/preprocessor/seq/for_each_i.hpp>
 #include <boost/preprocessor/variadic/size.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 
@@ -56,7 +56,8 @@ template <class... Outputs>
 Return deliver_all(Call& call, const Cell& cell, Outputs*... outputs) {
   std::size_t index = 0;
   Return code = Return::success;
-  ((code = code != Return::success ? code : deliver(outputs, sizeof...(outputs) == 1 ? cell : cell[index++], call)), ...);
+  ((code = code != Return::success ? code : deliver(outputs, sizeof...(outputs) == 1 ? cell : cell[index++], call)),
+   ...);
   return code;
 }
 
@@ -68,7 +69,8 @@ Return deliver_all(Call& /*call*/, const Cell& cell, char* buffer, unsigned size
 Return refusal(const Call& call, const Question& question, Return code) {
   const auto function = static_cast<Fn>(question.topic);
   const bool numbered = function == Fn::link_state || function == Fn::fan_speed;
-  const bool beyond = numbered && call.device().find(question) == nullptr && call.device().find(Question::of(function, 0)) != nullptr;
+  const bool beyond =
+      numbered && call.device().find(question) == nullptr && call.device().find(Question::of(function, 0)) != nullptr;
   return beyond ? Return::invalid_argument : code;
 }
 
@@ -103,10 +105,10 @@ namespace gpumeter::nvml {
 
 #define PARAMETER(unused, prefix, index, type) BOOST_PP_COMMA_IF(index) type prefix##index
 #define PROTOCOL(...)
-#define QUERY(id, symbol, ...)                                                                       \
+#define QUERY(id, symbol, ...)                                                                              \
   NVML_EXPORT Return symbol(BOOST_PP_SEQ_FOR_EACH_I(PARAMETER, p, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))) { \
-    return sim::query(sim::Question::of(Fn::id), std::nullopt,                                       \
-                      BOOST_PP_ENUM_PARAMS(BOOST_PP_VARIADIC_SIZE(__VA_ARGS__), p));                 \
+    return sim::query(sim::Question::of(Fn::id), std::nullopt,                                              \
+                      BOOST_PP_ENUM_PARAMS(BOOST_PP_VARIADIC_SIZE(__VA_ARGS__), p));                        \
   }
 #include "nvml/functions.def"
 

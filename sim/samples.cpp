@@ -14,14 +14,18 @@ struct Ring {
   nvml::u64 newest() const { return stored<nvml::u64>(wall_now() * 1e6) / tick * tick; }
 
   /// The tick before the first one that is in the ring and after `cursor`.
-  nvml::u64 start(nvml::u64 cursor, nvml::u64 end) const { return std::max(cursor / tick * tick, end - (capacity * tick)); }
+  nvml::u64 start(nvml::u64 cursor, nvml::u64 end) const {
+    return std::max(cursor / tick * tick, end - (capacity * tick));
+  }
 };
 
 constexpr Ring power_ring{20'000, 120};
 constexpr Ring load_ring{200'000, 71};
 constexpr Ring process_ring{200'000, 72};
 
-Moment moment_at(const Call& call, nvml::u64 timestamp) { return call.moment_at(static_cast<Seconds>(timestamp) / 1e6); }
+Moment moment_at(const Call& call, nvml::u64 timestamp) {
+  return call.moment_at(static_cast<Seconds>(timestamp) / 1e6);
+}
 
 }  // namespace
 
@@ -67,7 +71,8 @@ NVML_EXPORT Return nvmlDeviceGetProcessUtilization(nvml::Device handle, nvml::Pr
   for (const Process& process : call.device().processes) {
     const auto share = [&](const Signal& signal) { return stored<unsigned>(signal.mean(from, to)); };
     const nvml::ProcessUtilization sample{
-        process.pid, end, share(process.sm), share(process.memory_bandwidth), share(process.encoder), share(process.decoder)};
+        process.pid,           end, share(process.sm), share(process.memory_bandwidth), share(process.encoder),
+        share(process.decoder)};
     if ((sample.sm | sample.memory | sample.encoder | sample.decoder) == 0) continue;
     if (active < room) samples[active] = sample;
     ++active;

@@ -61,7 +61,8 @@ Cell list_cell(std::vector<Cell> items) { return {.items = std::move(items)}; }
 
 void answer_unless_given(Device& device, Fn function, Cell cell) {
   const auto question = Question::of(function);
-  if (device.find(question) == nullptr) device.own[question.key()] = std::make_shared<Answer>(Answer{.cell = std::move(cell)});
+  if (device.find(question) == nullptr)
+    device.own[question.key()] = std::make_shared<Answer>(Answer{.cell = std::move(cell)});
 }
 
 void give_handle(Device& device, HandleKind kind, const std::string& seed) {
@@ -117,7 +118,8 @@ class Parser {
  private:
   /// A file that `extends` a built-in scenario replaces its top-level keys, and those of `driver` one by one.
   static YAML::Node with_base(const YAML::Node& file) {
-    expect_keys(file, {"version", "description", "extends", "driver", "gpus", "units", "faults", "events", "latency", "host"});
+    expect_keys(
+        file, {"version", "description", "extends", "driver", "gpus", "units", "faults", "events", "latency", "host"});
     if (!file["version"]) reject(file, fmt::format("a scenario starts with `version: {}`", format_version));
     if (file["version"].as<unsigned>() != format_version) {
       reject(file["version"], fmt::format("this gpumeter reads scenarios of version {}", format_version));
@@ -275,7 +277,8 @@ Result<std::unique_ptr<World>> load_scenario(const std::string& name) {
     reset_value_budget();
     return Parser().parse(YAML::Load(*text));
   } catch (const YAML::BadConversion& error) {
-    return failure("{}:{}: this value has the wrong type; a number or true/false belongs here", name, error.mark.line + 1);
+    return failure("{}:{}: this value has the wrong type; a number or true/false belongs here", name,
+                   error.mark.line + 1);
   } catch (const YAML::DeepRecursion& error) {
     return failure("{}:{}: nested too deeply", name, error.mark.line + 1);
   } catch (const YAML::Exception& error) {

@@ -43,7 +43,8 @@ double Signal::at(const Moment& now) const {
 
 double Signal::integral(const Moment& now) const {
   double sum = (base * now.time) + (per_load * now.load_integral);
-  if (swing != 0) sum += swing * period / turn * (std::cos(turn * phase) - std::cos(turn * (now.time / period + phase)));
+  if (swing != 0)
+    sum += swing * period / turn * (std::cos(turn * phase) - std::cos(turn * (now.time / period + phase)));
   if (!running_sums.empty()) {
     const Place place = place_in_steps(*this, now.time);
     sum += step * (place.cycles * running_sums.back() + running_sums[place.index] + place.fraction * place.value);
@@ -52,9 +53,9 @@ double Signal::integral(const Moment& now) const {
 }
 
 double Signal::mean(const Moment& from, const Moment& to) const {
-  if (to.time <= from.time) return at(to);
+  const double mean = to.time > from.time ? (integral(to) - integral(from)) / (to.time - from.time) : at(to);
   // Rounded, or the difference of two large integrals would turn a steady 100 into 100.000001.
-  return std::round((integral(to) - integral(from)) / (to.time - from.time) * 1e3) / 1e3;
+  return std::round(mean * 1e3) / 1e3;
 }
 
 }  // namespace gpumeter::sim

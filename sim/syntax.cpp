@@ -31,9 +31,11 @@ double positive(const YAML::Node& map, const char* key, double otherwise) {
 Signal parse_moving(const YAML::Node& node, bool may_count) {
   spend(node);
   if (!node.IsMap()) return {node.as<double>()};
-  expect_keys(node, {"idle", "busy", "mean", "swing", "period", "phase", "steps", "every", "from", "rate", "processes_plus"});
+  expect_keys(node,
+              {"idle", "busy", "mean", "swing", "period", "phase", "steps", "every", "from", "rate", "processes_plus"});
   Signal signal;
-  for (const char* constant : {"idle", "mean", "from", "processes_plus"}) signal.base += optional_value(node, constant, 0.0);
+  for (const char* constant : {"idle", "mean", "from", "processes_plus"})
+    signal.base += optional_value(node, constant, 0.0);
   if (node["busy"]) signal.per_load = (node["busy"].as<double>() - optional_value(node, "idle", 0.0)) / 100;
   signal.plus_processes = node["processes_plus"].IsDefined();
   signal.swing = optional_value(node, "swing", 0.0);
@@ -137,9 +139,11 @@ std::vector<Question> parse_questions(const YAML::Node& node, bool any_version) 
   auto words = split(node.Scalar(), ' ');
   std::erase(words, "");
   std::vector<Question> questions;
-  for (const unsigned topic : topics_named(words.empty() ? "" : words.front(), any_version)) questions.push_back({topic});
+  for (const unsigned topic : topics_named(words.empty() ? "" : words.front(), any_version))
+    questions.push_back({topic});
   if (questions.empty() || words.size() > 4) {
-    reject(node, fmt::format("`{}` is not a call; write its NVML name without nvmlDeviceGet, then its arguments", node.Scalar()));
+    reject(node, fmt::format("`{}` is not a call; write its NVML name without nvmlDeviceGet, then its arguments",
+                             node.Scalar()));
   }
   for (const std::string_view word : std::span(words).subspan(1)) {
     const auto [low, high] = cut(word, "-");

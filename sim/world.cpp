@@ -11,7 +11,8 @@ std::uint64_t Question::key() const {
 }
 
 bool Question::covers(const Question& asked) const {
-  return topic == asked.topic && std::equal(arguments.begin(), arguments.begin() + argument_count, asked.arguments.begin());
+  return topic == asked.topic &&
+         std::equal(arguments.begin(), arguments.begin() + argument_count, asked.arguments.begin());
 }
 
 const Cell& Cell::operator[](std::size_t index) const {

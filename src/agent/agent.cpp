@@ -22,7 +22,8 @@ std::string host_name() {
 
 void report(const DriverStatus& driver) {
   if (driver.state == DriverState::starting) return;
-  if (driver.state != DriverState::ok) return log::warn("driver", fmt::format("{}: {}", name_of(driver.state), driver.detail));
+  if (driver.state != DriverState::ok)
+    return log::warn("driver", fmt::format("{}: {}", name_of(driver.state), driver.detail));
   log::info("driver", fmt::format("{} GPU{} on driver {}{}", driver.gpu_count, driver.gpu_count == 1 ? "" : "s",
                                   driver.version, driver.simulated ? " (SIMULATED: no reading is real)" : ""));
 }
@@ -30,7 +31,9 @@ void report(const DriverStatus& driver) {
 /// The probe may think that all is well while every one of its GPUs is stuck.
 void note_stall(Snapshot& snapshot) {
   const auto stalled = std::ranges::find(snapshot.gpus, GpuState::stalled, &Gpu::state);
-  if (snapshot.driver.state != DriverState::ok || stalled == snapshot.gpus.end() || std::ranges::any_of(snapshot.gpus, &Gpu::up)) return;
+  if (snapshot.driver.state != DriverState::ok || stalled == snapshot.gpus.end() ||
+      std::ranges::any_of(snapshot.gpus, &Gpu::up))
+    return;
   snapshot.driver.state = DriverState::stalled;
   snapshot.driver.detail = stalled->failed_call.empty() ? "no GPU answers" : stalled->failed_call + " has not returned";
 }

@@ -46,7 +46,9 @@ void report_state(const Gpu& gpu) {
 void GpuTable::begin_session(unsigned gpu_count) {
   gpu_count_ = gpu_count;
   session_began_ = steady_now();
-  std::erase_if(records_, [&](const Record& record) { return record.identity.uuid.empty() && record.identity.index >= gpu_count; });
+  std::erase_if(records_, [&](const Record& record) {
+    return record.identity.uuid.empty() && record.identity.index >= gpu_count;
+  });
   for (Record& record : records_) record.index.reset();
 }
 
@@ -71,7 +73,8 @@ void GpuTable::identify(Identity identity) {
   });
   if (known == records_.end()) {
     if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
-    const bool from_zero = access(restart_marker(identity).c_str(), F_OK) == 0 || access(config_.paths.runtime.c_str(), W_OK) != 0;
+    const bool from_zero =
+        access(restart_marker(identity).c_str(), F_OK) == 0 || access(config_.paths.runtime.c_str(), W_OK) != 0;
     known = records_.insert(records_.end(), {.heard_at = steady_now(), .meters = Meters(from_zero)});
   }
   known->index = identity.index;
@@ -82,7 +85,8 @@ void GpuTable::identify(Identity identity) {
 /// A GPU that cannot give its UUID is taken for the one that last had its index.
 GpuTable::Record& GpuTable::record_at(unsigned index) {
   if (Record* holder = holder_of(index)) return *holder;
-  auto last = std::ranges::find_if(records_, [&](const Record& record) { return !record.index && record.identity.index == index; });
+  auto last = std::ranges::find_if(
+      records_, [&](const Record& record) { return !record.index && record.identity.index == index; });
   if (last == records_.end()) last = records_.insert(records_.end(), {.identity = {index}, .heard_at = session_began_});
   last->index = index;
   last->identified = false;
@@ -98,9 +102,9 @@ std::string GpuTable::restart_marker(const Identity& identity) const {
 GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
   Record& record = record_at(sample.index);
   record.heard_at = steady_now();
-  record.stuck_in.clear();
+  if (record.heard_at - sample.taken_at <= config_.shelf_life()) record.stuck_in.clear();
   if (sample.state == GpuState::up) {
-    record.good_at = record.heard_at;
+    record.good_at = sample.taken_at;
     invalid_readings_ += report_problems(record.identity, sample.readings);
     const bool had_jumped = record.meters.has_jumped();
     increases = record.meters.apply(sample);
@@ -132,22 +136,24 @@ bool GpuTable::all_heard_since(Seconds time) const {
 Seconds GpuTable::next_expiry() const {
   const Seconds now = steady_now();
   Seconds next = never;
-  const auto consider = [&](Seconds heard_at) {
-    if (heard_at + config_.shelf_life() >= now) next = std::min(next, heard_at + config_.shelf_life());
+  const auto consider = [&](Seconds time) {
+    if (time + config_.shelf_life() >= now) next = std::min(next, time + config_.shelf_life());
   };
   consider(session_began_);
-  for (const Record& record : records_) consider(record.heard_at);
+  for (const Record& record : records_) consider(record.sample ? record.sample->taken_at : record.heard_at);
   return next;
 }
 
 GpuState GpuTable::state_of(const Record& record, DriverState driver, Seconds now) {
-  const bool fresh = record.sample && now - record.heard_at <= config_.shelf_life();
+  const bool fresh = record.sample && now - record.sample->taken_at <= config_.shelf_life();
   const bool interrupted = driver == DriverState::stalled || driver == DriverState::crashed;
   if (driver != DriverState::ok && !interrupted) return GpuState::no_driver;
-  const bool all_found = std::ranges::count_if(records_, [](const Record& other) { return other.index.has_value(); }) >= gpu_count_;
+  const bool all_found =
+      std::ranges::count_if(records_, [](const Record& other) { return other.index.has_value(); }) >= gpu_count_;
   if (!record.index && all_found) return GpuState::lost;
   // A GPU stays as it was while a new probe has yet to reach it.
-  const bool awaited = record.sample && record.sample->state != GpuState::up && now - session_began_ <= config_.shelf_life();
+  const bool awaited =
+      record.sample && record.sample->state != GpuState::up && now - session_began_ <= config_.shelf_life();
   if (fresh || awaited) return record.sample->state;
   return driver == DriverState::crashed ? GpuState::crashed : GpuState::stalled;
 }
@@ -164,7 +170,8 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
     Gpu gpu{.identity = record.identity, .state = state_of(record, driver, now), .xids = record.xids};
     if (record.good_at) gpu.sample_age = now - *record.good_at;
     if (gpu.state == GpuState::stalled) {
-      if (auto call = record.index ? call_blocking(*record.index) : ""; !call.empty()) record.stuck_in = std::move(call);
+      if (auto call = record.index ? call_blocking(*record.index) : ""; !call.empty())
+        record.stuck_in = std::move(call);
       gpu.failed_call = record.stuck_in;
     } else if (record.sample && record.sample->state == gpu.state) {
       gpu.failed_call = record.sample->failed_call;

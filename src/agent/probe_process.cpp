@@ -27,7 +27,8 @@ Result<std::unique_ptr<ProbeProcess>> ProbeProcess::start(const probe::Plan& pla
   auto board = probe::SharedBoard::create();
   if (!board) return std::unexpected(board.error());
   std::array<int, 2> pair{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0) return failure("no socket: {}", errno_text());
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0)
+    return failure("no socket: {}", errno_text());
   Fd ours(pair[0]);
   const Fd theirs(pair[1]);
   // /proc/self/exe is this very binary even after an upgrade has replaced the file.

@@ -117,7 +117,8 @@ void Supervisor::check_for_stall() {
   const auto call = probe_->longest_call();
   const bool stuck = call && now - call->since > config_.interval;
   if (stuck || !has_reported_) {
-    set_state(DriverState::stalled, fmt::format("{} has not returned", call ? nvml::symbol_of(call->function) : "loading the library"));
+    set_state(DriverState::stalled,
+              fmt::format("{} has not returned", call ? nvml::symbol_of(call->function) : "loading the library"));
   }
   if (!give_up) return;
   patience_ = std::min(patience_ * 2, most_patience);

@@ -56,7 +56,7 @@ class Supervisor {
   Seconds last_good_at_ = 0;
   bool has_reported_ = false;  // the running probe has given a status
   bool has_sampled_ = false;
-  double patience_ = 1;        // doubles with each restart that brought no GPU back
+  double patience_ = 1;  // doubles with each restart that brought no GPU back
 };
 
 }  // namespace gpumeter

@@ -36,11 +36,14 @@ void add_duration(CLI::App& command, const std::string& flag, Seconds& value, Se
   const auto parse = [=, &value](const std::string& text) {
     const auto parsed = parse_duration(text);
     if (!parsed || *parsed < least || *parsed > most) {
-      throw CLI::ValidationError(fmt::format("{}: `{}` is not a duration from {}s to {}s, such as 500ms, 5s or 1m", flag, text, least, most));
+      throw CLI::ValidationError(
+          fmt::format("{}: `{}` is not a duration from {}s to {}s, such as 500ms, 5s or 1m", flag, text, least, most));
     }
     value = *parsed;
   };
-  command.add_option_function<std::string>(flag, parse, help)->type_name("DURATION")->default_str(fmt::format("{}s", value));
+  command.add_option_function<std::string>(flag, parse, help)
+      ->type_name("DURATION")
+      ->default_str(fmt::format("{}s", value));
 }
 
 void add_host_flags(CLI::App& command, HostOptions& host) {
@@ -52,12 +55,15 @@ void add_host_flags(CLI::App& command, HostOptions& host) {
     const bool off = scenario == "false" || scenario == "0";
     if (!off) host.demo = on ? "h100" : scenario;
   };
-  command.add_option_function<std::string>("--demo", demo, "Read the simulator, not a driver: a built-in scenario or a file")
+  command
+      .add_option_function<std::string>("--demo", demo,
+                                        "Read the simulator, not a driver: a built-in scenario or a file")
       ->expected(0, 1)
       ->type_name("[SCENARIO]")
       ->group("Host");
   path("--nvml-library", host.library, "", "The driver's library, where the usual places do not have it");
-  command.add_flag("--no-gpm", host.no_gpm, "Leave GPM alone, and do without SM, tensor and DRAM activity")->group("Host");
+  command.add_flag("--no-gpm", host.no_gpm, "Leave GPM alone, and do without SM, tensor and DRAM activity")
+      ->group("Host");
   path("--path.rootfs", host.rootfs, "/", "The host's root, for every well-known file and socket");
   path("--path.procfs", host.procfs, "/proc", "The host's /proc");
   path("--path.sysfs", host.sysfs, "/sys", "The host's /sys");
@@ -80,15 +86,18 @@ struct LogOptions {
   }
 
   void apply() const {
-    const std::map<std::string, log::Level> levels{
-        {"debug", log::Level::debug}, {"info", log::Level::info}, {"warn", log::Level::warn}, {"error", log::Level::error}};
+    const std::map<std::string, log::Level> levels{{"debug", log::Level::debug},
+                                                   {"info", log::Level::info},
+                                                   {"warn", log::Level::warn},
+                                                   {"error", log::Level::error}};
     log::configure(levels.at(level), format == "json" ? log::Format::json : log::Format::text);
   }
 };
 
 void add_serve_flags(CLI::App& command, ServeOptions& options) {
   command.footer(serve_examples);
-  command.add_option("--web.listen-address", options.addresses, "Where to listen; :9400 is every address. May be repeated")
+  command
+      .add_option("--web.listen-address", options.addresses, "Where to listen; :9400 is every address. May be repeated")
       ->type_name("HOST:PORT")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -99,7 +108,8 @@ void add_serve_flags(CLI::App& command, ServeOptions& options) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember({"native", "none"}))
       ->default_str("native");
-  command.add_flag("--pcie-sample", options.pcie_sample, "Sample PCIe traffic on GPUs without GPM, which blocks the driver for 42 ms each time");
+  command.add_flag("--pcie-sample", options.pcie_sample,
+                   "Sample PCIe traffic on GPUs without GPM, which blocks the driver for 42 ms each time");
   add_host_flags(command, options.host);
 }
 
@@ -115,7 +125,8 @@ void add_variables(CLI::App& command) {
   for (CLI::Option* option : command.get_options()) {
     if (option->get_lnames().empty() || option == command.get_help_ptr()) continue;
     std::string name = "GPUMETER_" + option->get_lnames().front();
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::isalnum(c) != 0 ? std::toupper(c) : '_'; });
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char c) { return std::isalnum(c) != 0 ? std::toupper(c) : '_'; });
     option->envname(name);
     if (option->get_expected_max() == 1) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
@@ -149,7 +160,9 @@ int run(int argc, char** argv) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    return complain(fmt::format("{} (see `gpumeter {}--help`)", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " "), misuse);
+    return complain(fmt::format("{} (see `gpumeter {}--help`)", error.what(),
+                                chosen.empty() ? "" : chosen.front()->get_name() + " "),
+                    misuse);
   }
   logging.apply();
 

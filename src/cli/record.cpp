@@ -20,12 +20,14 @@ Result<std::string> await_recording(ProbeProcess& process, int stop_fd, Seconds 
     auto messages = process.channel().receive();
     if (!messages) {
       const auto call = process.crashed_call();
-      return call ? failure("the library crashed in {}", nvml::symbol_of(call->function)) : failure("the probe ended early");
+      return call ? failure("the library crashed in {}", nvml::symbol_of(call->function))
+                  : failure("the probe ended early");
     }
     for (probe::Message& message : *messages) {
       if (auto* recording = std::get_if<probe::Recording>(&message)) return std::move(recording->scenario);
       const auto* status = std::get_if<DriverStatus>(&message);
-      if (status != nullptr && status->state != DriverState::ok) return failure("{}: {}", name_of(status->state), status->detail);
+      if (status != nullptr && status->state != DriverState::ok)
+        return failure("{}: {}", name_of(status->state), status->detail);
     }
   }
 }

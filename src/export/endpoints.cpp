@@ -45,7 +45,8 @@ net::Response Endpoints::respond(const net::Request& request) {
 Endpoints::Document Endpoints::metrics_format(const net::Request& request) const {
   const double open_metrics = net::quality(request.accept, "application/openmetrics-text").value_or(0);
   const bool preferred = open_metrics > 0 && open_metrics >= net::quality(request.accept, "text/plain").value_or(0);
-  const bool possible = std::ranges::all_of(vocabularies_, [](const auto& names) { return names->fits_open_metrics(); });
+  const bool possible =
+      std::ranges::all_of(vocabularies_, [](const auto& names) { return names->fits_open_metrics(); });
   return preferred && possible ? Document::open_metrics : Document::prometheus;
 }
 

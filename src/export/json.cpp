@@ -21,7 +21,8 @@ void write_parts(JsonWriter& json, Entries entries, std::span<const Axis> axes, 
       const unsigned position = position_of(entries.front());
       const Entries same = std::ranges::equal_range(entries, position, {}, position_of);
       if (std::ranges::any_of(same, &Readings::Entry::present)) {
-        write_parts(json[axis.names.empty() ? std::to_string(position) : std::string(axis.names[position])], same, axes.subspan(1), inner);
+        write_parts(json[axis.names.empty() ? std::to_string(position) : std::string(axis.names[position])], same,
+                    axes.subspan(1), inner);
       }
       entries = entries.subspan(same.size());
     }
@@ -40,7 +41,8 @@ void for_each_reading(const Readings& readings, Visit visit) {
 void write_readings(JsonWriter& json, const Readings& readings) {
   json["readings"].object([&] {
     for_each_reading(readings, [&](const ReadingInfo& about, Entries parts) {
-      if (std::ranges::any_of(parts, &Readings::Entry::present)) write_parts(json[about.name()], parts, about.axes, about.part_count());
+      if (std::ranges::any_of(parts, &Readings::Entry::present))
+        write_parts(json[about.name()], parts, about.axes, about.part_count());
     });
   });
   json["absent"].object([&] {

@@ -90,7 +90,7 @@ struct GpuSample {
   unsigned index = 0;
   GpuState state = GpuState::up;
   std::string failed_call{};  ///< where the state is not `up`
-  Seconds taken_at = 0;       ///< on the steady clock
+  Seconds taken_at = 0;       ///< when its first call began, on the steady clock
   Seconds span = 0;           ///< since the last good sample of the same probe; 0 if there was none
   bool events_watched = false;
   Readings readings{};

@@ -72,9 +72,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool head = request.method() == http::verb::head;
     const bool readable = head || request.method() == http::verb::get;
     if (error == http::error::header_limit) return write(plain_text(431, "the header is over 16 KiB\n"), false, false);
-    if (!readable && request.method() != http::verb::unknown) return write(plain_text(405, "only GET and HEAD\n"), false, false);
+    if (!readable && request.method() != http::verb::unknown)
+      return write(plain_text(405, "only GET and HEAD\n"), false, false);
     if (error || !readable) return write(plain_text(400, "bad request\n"), false, false);
-    const Request asked{cut(request.target(), "?").first, request[http::field::accept], request[http::field::accept_encoding]};
+    const Request asked{cut(request.target(), "?").first, request[http::field::accept],
+                        request[http::field::accept_encoding]};
     version_ = request.version();
     write(handler_(asked), request.keep_alive(), head);
   }

@@ -27,8 +27,8 @@ constexpr std::array folders{
     "usr/lib64/nvidia",
     "usr/lib",
     "usr/lib/nvidia",
-    "usr/local/nvidia/lib64",               // GKE, in a container
-    "home/kubernetes/bin/nvidia/lib64",     // GKE, on the host
+    "usr/local/nvidia/lib64",              // GKE, in a container
+    "home/kubernetes/bin/nvidia/lib64",    // GKE, on the host
     "run/nvidia/driver/usr/lib/" TRIPLET,  // the GPU Operator's driver container
     "run/nvidia/driver/usr/lib64",
     "run/nvidia/driver/usr/lib",

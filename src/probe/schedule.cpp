@@ -7,7 +7,8 @@ namespace gpumeter::probe {
 namespace {
 
 // A subject's groups may need the readings of those before it.
-constexpr std::array subjects{modes, mig, load, gpm, processes, memory, heat, power, clocks, pcie, nvlink, memory_errors};
+constexpr std::array subjects{modes, mig,   load,   gpm,  processes, memory,
+                              heat,  power, clocks, pcie, nvlink,    memory_errors};
 
 constexpr Seconds minute = 60;
 constexpr Seconds retry_unsupported = 600;

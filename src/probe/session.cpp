@@ -26,8 +26,8 @@ DriverStatus explain_failure(const Session& session, Fn call, Return code) {
   } else if (code == Return::lib_rm_version_mismatch) {
     const auto module = read_file(under(session.plan.sysfs, "module/nvidia/version")).value_or("unknown");
     status.state = DriverState::version_mismatch;
-    status.detail = fmt::format("{}: the library is {} and the kernel module is {}; reload the module or reboot", answer,
-                                session.library.path(), trim(module));
+    status.detail = fmt::format("{}: the library is {} and the kernel module is {}; reload the module or reboot",
+                                answer, session.library.path(), trim(module));
   } else if (code == Return::no_permission || code == Return::operating_system ||
              (code == Return::unknown && module_loaded)) {
     status.state = DriverState::denied;
@@ -55,10 +55,13 @@ void sample(Session& session, Caller& driver, unsigned gpu_count) {
     for (unsigned index = 0; index < std::min(gpu_count, most_gpus); ++index) workers.emplace_back(session, index);
     const EventWatcher watcher(session, workers);
 
-    const auto units = session.plan.wanted.has(Reading::unit_temperature) ? find_units(driver) : std::vector<nvml::Unit>{};
-    const Seconds period = units.empty() ? std::max(session.plan.interval, least_recount_period) : session.plan.interval;
+    const auto units =
+        session.plan.wanted.has(Reading::unit_temperature) ? find_units(driver) : std::vector<nvml::Unit>{};
+    const Seconds period =
+        units.empty() ? std::max(session.plan.interval, least_recount_period) : session.plan.interval;
     while (true) {
-      for (unsigned index = 0; index < units.size(); ++index) session.channel.send(read_unit(driver, units[index], index));
+      for (unsigned index = 0; index < units.size(); ++index)
+        session.channel.send(read_unit(driver, units[index], index));
       if (!session.ending.sleep_until(session.next_tick(period))) break;
       const auto count = driver.get<Fn::device_count>();
       if (count ? *count != gpu_count : ends_session(count.error())) break;

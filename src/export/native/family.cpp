@@ -45,7 +45,8 @@ Page::Page(const Snapshot& source) : snapshot(source) {
       slices.push_back({slice.readings, Labels(labels).add("gpu_instance", slice.gpu_instance)});
     }
   }
-  for (const UnitSample& unit : snapshot.units) units.push_back({unit.readings, Labels().add("unit_index", unit.index)});
+  for (const UnitSample& unit : snapshot.units)
+    units.push_back({unit.readings, Labels().add("unit_index", unit.index)});
 }
 
 Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::string_view name, Reading reading,

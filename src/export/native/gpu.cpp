@@ -30,7 +30,8 @@ void write_up(const Page& page, Exposition& out) {
 
 void write_xid_counts(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
-    for (const auto& [code, xid] : gpu.xids) out.sample({labels, Labels().add("xid", code)}, static_cast<double>(xid.count));
+    for (const auto& [code, xid] : gpu.xids)
+      out.sample({labels, Labels().add("xid", code)}, static_cast<double>(xid.count));
   }
 }
 
@@ -46,7 +47,9 @@ void write_xid_times(const Page& page, Exposition& out) {
 Family pcie_traffic() {
   Family family = row("gpu_pcie_throughput_bytes_per_second", Reading::pcie_throughput,
                       "PCIe traffic over the last interval. Without GPM, a 20 ms sample, and only with --pcie-sample.");
-  const auto without_gpm = [](const Readings& readings, Part) { return readings.parts(Reading::pcie_throughput).empty(); };
+  const auto without_gpm = [](const Readings& readings, Part) {
+    return readings.parts(Reading::pcie_throughput).empty();
+  };
   family.write = [measured = family.write, spot = row("", Reading::pcie_spot_throughput, "", without_gpm).write](
                      const Page& page, Exposition& out) {
     measured(page, out);
@@ -56,13 +59,17 @@ Family pcie_traffic() {
 }
 
 bool not_idle(const Readings& /*readings*/, Part reason) { return reason != throttle::idle; }
-bool sm_and_memory(const Readings& /*readings*/, Part clock) { return clock == clock_part::sm || clock == clock_part::memory; }
+bool sm_and_memory(const Readings& /*readings*/, Part clock) {
+  return clock == clock_part::sm || clock == clock_part::memory;
+}
 
 /// A link is at fault if it has had errors, or is down beside one that is up. With none up, the card has no bridge.
 bool faulty_link(const Readings& readings, Part link) {
-  if (readings.get({Reading::nvlink_link_up, link}) == 0.0 && readings.get(Reading::nvlink_links_up).value_or(0) > 0) return true;
+  if (readings.get({Reading::nvlink_link_up, link}) == 0.0 && readings.get(Reading::nvlink_links_up).value_or(0) > 0)
+    return true;
   const auto errors = readings.parts(Reading::nvlink_link_errors);
-  const auto own = std::ranges::equal_range(errors, link, {}, [](const auto& entry) { return entry.slot.part / nvlink_error::size; });
+  const auto own = std::ranges::equal_range(errors, link, {},
+                                            [](const auto& entry) { return entry.slot.part / nvlink_error::size; });
   return std::ranges::any_of(own, [](const auto& entry) { return entry.value > 0; });
 }
 

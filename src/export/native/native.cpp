@@ -52,8 +52,10 @@ std::string reference() {
       "A name that ends in `_total` is a counter, and any other is a gauge. A reading that a GPU does not give is\n"
       "absent, never 0. [serving.md](serving.md) says how often each is read, and where counters start.\n";
   for (const Section& section : all_sections()) {
-    text += fmt::format("\n## {}\n\n{}\n\n| Name | Further labels | Meaning |\n|---|---|---|\n", section.title, section.introduction);
-    for (const Family& family : section.families) text += fmt::format("| `{}` | {} | {} |\n", family.name, family.labels, family.help);
+    text += fmt::format("\n## {}\n\n{}\n\n| Name | Further labels | Meaning |\n|---|---|---|\n", section.title,
+                        section.introduction);
+    for (const Family& family : section.families)
+      text += fmt::format("| `{}` | {} | {} |\n", family.name, family.labels, family.help);
   }
   return text;
 }

@@ -20,7 +20,8 @@ void for_each_slice(const Page& page, Write write) {
 
 void write_info(const Page& page, Exposition& out) {
   for_each_slice(page, [&](const Slice& slice, const Labels& labels) {
-    out.sample({labels, Labels("profile", slice.profile).add("mig_uuid", fmt::format("{}", fmt::join(slice.uuids, ",")))}, 1);
+    out.sample(
+        {labels, Labels("profile", slice.profile).add("mig_uuid", fmt::format("{}", fmt::join(slice.uuids, ",")))}, 1);
   });
 }
 

@@ -44,10 +44,12 @@ unsigned scopes_of(unsigned id, unsigned links) {
 bool is_counter(unsigned id) {
   using namespace nvml;
   constexpr unsigned thermal_times_before_580 = 251;
-  return between(id, fi_corrected_volatile, fi_retired_uncorrected) || between(id, fi_retired_pending + 1, fi_base_clocks_time) ||
-         id == fi_energy || id == fi_energy_by_scope || between(id, fi_pcie_replays, fi_pcie_rollovers) ||
-         between(id, fi_link_transmit_kib, fi_remapped_uncorrected) || between(id, fi_link_replays, fi_link_crc_errors) ||
-         between(id, fi_pcie_correctable, fi_pcie_fatal) || between(id, fi_pcie_transmit_bytes, fi_pcie_receive_bytes) ||
+  return between(id, fi_corrected_volatile, fi_retired_uncorrected) ||
+         between(id, fi_retired_pending + 1, fi_base_clocks_time) || id == fi_energy || id == fi_energy_by_scope ||
+         between(id, fi_pcie_replays, fi_pcie_rollovers) ||
+         between(id, fi_link_transmit_kib, fi_remapped_uncorrected) ||
+         between(id, fi_link_replays, fi_link_crc_errors) || between(id, fi_pcie_correctable, fi_pcie_fatal) ||
+         between(id, fi_pcie_transmit_bytes, fi_pcie_receive_bytes) ||
          between(id, fi_link5_transmit_packets, fi_link5_symbol_errors) ||
          between(id, thermal_times_before_580, thermal_times_before_580 + 2) ||
          between(id, fi_sw_thermal_time, fi_power_brake_time);
@@ -97,9 +99,8 @@ void Interview::ask(const std::string& question, Inputs... inputs) {
       time += steady_now() - began;
       ++calls;
     }
-    // Arguments out of range are our doing, and missing functions are listed once for the whole driver.
-    const bool out_of_range = track->code == Return::invalid_argument && sizeof...(Inputs) > 1;
-    if (out_of_range || track->code == Return::function_not_found) track->code = Return::not_supported;
+    // Arguments out of range are our doing, and not worth a line each.
+    if (sizeof...(Inputs) > 1 && is_unsupported(track->code)) track->code = Return::not_supported;
   }
 }
 
@@ -110,7 +111,8 @@ void Interview::ask_queries(Handle handle) {
     const std::string name(nvml::short_name_of(F));
     if constexpr (std::is_same_v<First, Handle>) {
       ask<F>(name, handle);
-    } else if constexpr (std::is_null_pointer_v<Handle> && (std::is_same_v<First, char*> || std::is_same_v<First, int*>)) {
+    } else if constexpr (std::is_null_pointer_v<Handle> &&
+                         (std::is_same_v<First, char*> || std::is_same_v<First, int*>)) {
       ask<F>(name);
     }
   };
@@ -153,6 +155,7 @@ void Interview::ask_memory(nvml::Device handle) {
   const auto second = driver_.get<Fn::memory>(handle);
   if (second) return note(*track, Answer<Bytes>({second->total, second->reserved, second->used}));
   const auto first = driver_.get<Fn::memory_v1>(handle);
+  if (first) tracks["MemoryInfo_v2"] = {.code = second.error(), .explicit_refusal = true};
   note(*track, first ? Answer<Bytes>({first->total, 0, first->used}) : std::unexpected(first.error()));
 }
 

@@ -26,7 +26,8 @@ class Masks {
     for (const char* fabric : {"GpuFabricInfo", "GpuFabricInfoV"}) {
       mask(tracks, fabric, [](Tape& tape) { tape.item(0).text = ""; });
     }
-    mask(tracks, "UnitGetUnitInfo", [&](Tape& tape) { tape.item(1).text = tape.item(2).text = std::to_string(++count_); });
+    mask(tracks, "UnitGetUnitInfo",
+         [&](Tape& tape) { tape.item(1).text = tape.item(2).text = std::to_string(++count_); });
     mask(tracks, "GridLicensableFeatures_v4", [](Tape& tape) {
       for (Tape& feature : tape.item(2).items) feature.item(2).text = "";
     });
@@ -88,8 +89,10 @@ struct DeviceTapes {
       if ((tapes.lists & ProcessSample::graphics) != 0) out << "graphics";
       if ((tapes.lists & ProcessSample::mps) != 0) out << "mps";
       emit(out << YAML::EndSeq << "memory", tapes.memory, round);
-      for (auto [name, tape] : {std::pair{"sm", &tapes.sm}, {"memory_bandwidth", &tapes.memory_bandwidth},
-                                {"encoder", &tapes.encoder}, {"decoder", &tapes.decoder}}) {
+      for (auto [name, tape] : {std::pair{"sm", &tapes.sm},
+                                {"memory_bandwidth", &tapes.memory_bandwidth},
+                                {"encoder", &tapes.encoder},
+                                {"decoder", &tapes.decoder}}) {
         tape->numbers.resize(rounds);
         emit(out << name, *tape, round);
       }
@@ -119,13 +122,15 @@ class GpuRecorder {
       tapes.interview.ask_slice(device.handle);
       const Slice& slice = *std::ranges::find(sample.slices, device.gpu_instance, &Slice::gpu_instance);
       const auto first = std::ranges::find(gpu_.mig_devices, device.gpu_instance, &Gpu::MigDevice::gpu_instance);
-      tapes.add_round(slice.readings, &*first == &device ? sample.processes : std::vector<ProcessSample>{}, device.gpu_instance);
+      tapes.add_round(slice.readings, &*first == &device ? sample.processes : std::vector<ProcessSample>{},
+                      device.gpu_instance);
     }
   }
 
   void emit_keys(YAML::Emitter& out, Masks& masks, Seconds round) {
     note_refusal(Reading::process_shares, {"ProcessUtilization"});
-    note_refusal(Reading::process_count, {"ComputeRunningProcesses", "ComputeRunningProcesses_v2", "ComputeRunningProcesses_v3"});
+    note_refusal(Reading::process_count,
+                 {"ComputeRunningProcesses", "ComputeRunningProcesses_v2", "ComputeRunningProcesses_v3"});
     whole_.emit_keys(out, masks, round);
     if (!gpu_.mig_enabled()) return;
     out << "slices" << YAML::BeginSeq;
@@ -143,8 +148,9 @@ class GpuRecorder {
     const Value value = gpu_.value(reading);
     if (value) return;
     for (const char* question : questions) {
-      whole_.interview.tracks[question] = {.code = value.error() == Absence::denied ? Return::no_permission : Return::not_supported,
-                                           .explicit_refusal = true};
+      whole_.interview.tracks[question] = {
+          .code = value.error() == Absence::denied ? Return::no_permission : Return::not_supported,
+          .explicit_refusal = true};
     }
   }
 
@@ -204,7 +210,8 @@ class Recorder {
     out << YAML::EndSeq << "faults" << YAML::BeginSeq;
     for (std::size_t index = 0; index < attach_codes_.size(); ++index) {
       if (attach_codes_[index] == Return::success) continue;
-      out << YAML::BeginMap << "gpu" << index << "error" << std::string(nvml::name_of(attach_codes_[index])) << YAML::EndMap;
+      out << YAML::BeginMap << "gpu" << index << "error" << std::string(nvml::name_of(attach_codes_[index]))
+          << YAML::EndMap;
     }
     out << YAML::EndSeq;
   }
@@ -215,10 +222,12 @@ class Recorder {
       const auto function = static_cast<Fn>(i);
       const Board::Cost& cost = session_.board.costs.at(i);
       if (cost.calls == 0 || function == Fn::field_values) continue;
-      latencies_.try_emplace(std::string(nvml::short_name_of(function)), static_cast<double>(cost.nanoseconds) / 1e9, cost.calls);
+      latencies_.try_emplace(std::string(nvml::short_name_of(function)), static_cast<double>(cost.nanoseconds) / 1e9,
+                             cost.calls);
     }
     out << "latency" << YAML::BeginMap;
-    for (const auto& [question, total] : latencies_) out << question << fmt::format("{:.6f}", total.first / total.second);
+    for (const auto& [question, total] : latencies_)
+      out << question << fmt::format("{:.6f}", total.first / total.second);
     out << YAML::EndMap;
   }
 

@@ -50,11 +50,13 @@ class SamplePair {
     request.count = static_cast<unsigned>(wanted_.size());
     request.older = older_;
     request.newer = newer_;
-    for (std::size_t i = 0; i < wanted_.size(); ++i) request.metrics.at(i) = {wanted_[i].id, Return::not_supported, 0, {}};
+    for (std::size_t i = 0; i < wanted_.size(); ++i)
+      request.metrics.at(i) = {wanted_[i].id, Return::not_supported, 0, {}};
     const Return code = driver_.call<Fn::gpm_metrics>(&request);
     for (std::size_t i = 0; i < wanted_.size() && code == Return::success; ++i) {
       const nvml::GpmMetric& answer = request.metrics.at(i);
-      const Value value = answer.status == Return::success ? Value(answer.value) : std::unexpected(absence_of(answer.status));
+      const Value value =
+          answer.status == Return::success ? Value(answer.value) : std::unexpected(absence_of(answer.status));
       readings.set(wanted_[i].slot, wanted_[i].scale(value));
     }
     return code;
@@ -128,7 +130,8 @@ class Activity {
 Subject gpm(Gpu& gpu) {
   if (!gpu.plan.use_gpm) return {};
   std::vector<Reading> gives;
-  std::ranges::transform(gpm_metrics, std::back_inserter(gives), [](const GpmMetric& metric) { return metric.slot.reading; });
+  std::ranges::transform(gpm_metrics, std::back_inserter(gives),
+                         [](const GpmMetric& metric) { return metric.slot.reading; });
   return {{}, {{gives, every_round, Activity{}, {Reading::mig_enabled}}}};
 }
 

@@ -47,12 +47,14 @@ class BusyTime {
   struct Stretch {
     Seconds busy = 0;
     Seconds length = 0;
+    bool has_junk = false;
   };
 
   void size_buffer(Gpu& gpu) {
     nvml::ValueType type{};
     unsigned count = 0;
-    const Return code = gpu.driver.call<Fn::samples>(gpu.handle, nvml::utilization_samples, 0ULL, &type, &count, nullptr);
+    const Return code =
+        gpu.driver.call<Fn::samples>(gpu.handle, nvml::utilization_samples, 0ULL, &type, &count, nullptr);
     buffer_.resize(is_unsupported(code) ? 0 : std::clamp(count, usual_buffer, largest_buffer));
   }
 
@@ -60,6 +62,7 @@ class BusyTime {
     if (!buffer_.empty()) {
       const Return code = drain(gpu, stretch);
       if (is_unsupported(code)) buffer_.clear();
+      if (stretch.has_junk && stretch.length == 0) return Absence::invalid;
       const bool none_yet = code == Return::success || code == Return::not_found;
       if (stretch.length > 0 || (none_yet && cursor_.behind() < 2 * longest_sample)) return Absence::none;
       if (!none_yet && !buffer_.empty()) return absence_of(code);
@@ -84,8 +87,10 @@ class BusyTime {
       const Seconds gap = cursor_.advance_to(sample.timestamp);
       if (gap <= longest_sample * 1.5) usual_gap_ = gap;
       const double share = nvml::decode(sample.value, type).value_or(-1) / 100;
-      if (!info(Reading::utilization).plausible(share)) continue;
-      stretch.busy += share * usual_gap_;
+      const Value believed = info(Reading::utilization).plausible(share) ? share : gpu.value(Reading::utilization);
+      stretch.has_junk = stretch.has_junk || !believed;
+      if (!believed) continue;
+      stretch.busy += *believed * usual_gap_;
       stretch.length += usual_gap_;
     }
     return code;
@@ -110,7 +115,10 @@ Subject load(Gpu& /*gpu*/) {
       },
       {
           {{Reading::utilization, Reading::memory_bandwidth}, every_round, read_rates},
-          {{Reading::busy, Reading::mean_utilization}, every_round, BusyTime{}, {Reading::utilization, Reading::mig_enabled}},
+          {{Reading::busy, Reading::mean_utilization},
+           every_round,
+           BusyTime{},
+           {Reading::utilization, Reading::mig_enabled}},
       },
   };
 }

@@ -9,7 +9,8 @@ namespace {
 Absence read_framebuffer(Caller& driver, nvml::Device handle, Readings& readings) {
   auto memory = driver.get<Fn::memory>(handle);
   Value reserved = value_of(memory, &nvml::MemoryV2::reserved);
-  if (!memory && (memory.error() == Return::function_not_found || memory.error() == Return::argument_version_mismatch)) {
+  if (!memory &&
+      (memory.error() == Return::function_not_found || memory.error() == Return::argument_version_mismatch)) {
     const auto first = driver.get<Fn::memory_v1>(handle);
     if (!first) return absence_of(first.error());
     memory = nvml::MemoryV2{.total = first->total, .free = first->free, .used = first->used};

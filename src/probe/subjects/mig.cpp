@@ -59,7 +59,8 @@ class Slices {
       instance.compute_slices = known->compute_slices;
     } else {
       instance.profile = profile_in(gpu.driver.text<Fn::name>(*handle).value_or(""));
-      instance.compute_slices = gpu.driver.get<Fn::attributes>(*handle).value_or(nvml::Attributes{}).gpu_instance_slices;
+      instance.compute_slices =
+          gpu.driver.get<Fn::attributes>(*handle).value_or(nvml::Attributes{}).gpu_instance_slices;
     }
     return instance;
   }

@@ -6,7 +6,8 @@ namespace gpumeter::probe {
 namespace {
 
 unsigned count_links(Gpu& gpu) {
-  if (const Value count = gpu.field(nvml::fi_link_count)) return static_cast<unsigned>(std::min<double>(*count, most_links));
+  if (const Value count = gpu.field(nvml::fi_link_count))
+    return static_cast<unsigned>(std::min<double>(*count, most_links));
   unsigned count = 0;
   while (count < most_links && gpu.get<Fn::link_state>(count)) ++count;
   return count;
@@ -79,7 +80,8 @@ Answer<nvml::Fabric> fabric_info(Gpu& gpu) {
   if (code != Return::function_not_found) return std::unexpected(code);
   const auto first = gpu.get<Fn::fabric_v1>();
   if (!first) return std::unexpected(first.error());
-  return nvml::Fabric{.cluster = first->cluster, .status = first->status, .clique = first->clique, .state = first->state};
+  return nvml::Fabric{
+      .cluster = first->cluster, .status = first->status, .clique = first->clique, .state = first->state};
 }
 
 Absence read_fabric(Gpu& gpu) {
@@ -109,8 +111,9 @@ Subject nvlink(Gpu& gpu) {
   Subject subject{
       {
           traffic(Reading::nvlink_link_state, {field(fi_link_state), call_each<Fn::link_state>()}),
-          traffic({Reading::nvlink_traffic, transmit}, {field(fi_link_transmit_kib, kibi), field(fi_link5_transmit_bytes),
-                                                        Way{armed_counter<counts_bytes, transmit>}}),
+          traffic({Reading::nvlink_traffic, transmit},
+                  {field(fi_link_transmit_kib, kibi), field(fi_link5_transmit_bytes),
+                   Way{armed_counter<counts_bytes, transmit>}}),
           traffic({Reading::nvlink_traffic, receive}, {field(fi_link_receive_kib, kibi), field(fi_link5_receive_bytes),
                                                        Way{armed_counter<counts_bytes, receive>}}),
           traffic({Reading::nvlink_packets, transmit},
@@ -120,7 +123,8 @@ Subject nvlink(Gpu& gpu) {
           errors(nvlink_error::replay, {field(fi_link_replays), call_each<Fn::link_errors, nvlink_error::replay>()}),
           errors(nvlink_error::recovery, {field(fi_link_recoveries), field(fi_link5_recoveries),
                                           call_each<Fn::link_errors, nvlink_error::recovery>()}),
-          errors(nvlink_error::crc_flit, {call_each<Fn::link_errors, nvlink_error::crc_flit>(), field(fi_link_crc_errors)}),
+          errors(nvlink_error::crc_flit,
+                 {call_each<Fn::link_errors, nvlink_error::crc_flit>(), field(fi_link_crc_errors)}),
           errors(nvlink_error::crc_data, {call_each<Fn::link_errors, nvlink_error::crc_data>()}),
           errors(nvlink_error::receive, {field(fi_link5_receive_errors)}),
           errors(nvlink_error::symbol, {field(fi_link5_symbol_errors)}),

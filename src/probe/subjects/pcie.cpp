@@ -8,7 +8,8 @@ Absence spot_throughput(Gpu& gpu) {
   for (const Part way : {direction::transmit, direction::receive}) {
     const Value measured = gpu.value({Reading::pcie_throughput, way});
     const bool has_gpm = gpu.value(Reading::pcie_throughput) != std::unexpected(Absence::unsupported);
-    gpu.set({Reading::pcie_spot_throughput, way}, has_gpm ? measured : kibi(value_of(gpu.get<Fn::pcie_throughput>(way))));
+    gpu.set({Reading::pcie_spot_throughput, way},
+            has_gpm ? measured : kibi(value_of(gpu.get<Fn::pcie_throughput>(way))));
   }
   return gpu.sample.readings.parts(Reading::pcie_spot_throughput).empty() ? Absence::unsupported : Absence::none;
 }

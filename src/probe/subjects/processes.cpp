@@ -19,7 +19,8 @@ template <class Record, class Fill>
 Return fill_buffer(std::vector<Record>& buffer, unsigned& count, Fill fill) {
   Return code = Return::insufficient_size;
   for (int attempt = 0; attempt < most_attempts && code == Return::insufficient_size; ++attempt) {
-    if (attempt > 0) buffer.resize(std::min<std::size_t>(std::max<std::size_t>(count, buffer.size()) * 2, most_processes));
+    if (attempt > 0)
+      buffer.resize(std::min<std::size_t>(std::max<std::size_t>(count, buffer.size()) * 2, most_processes));
     std::ranges::fill(buffer, Record{});
     count = static_cast<unsigned>(buffer.size());
     code = fill();
@@ -113,8 +114,9 @@ class Processes {
       std::memcpy(&record, reinterpret_cast<const char*>(records_.data()) + (i * stride), sizeof record);
       const auto bytes = static_cast<double>(record.memory);
       // A process in another PID namespace may be listed with a pid that is no pid. It still holds the GPU.
-      gpu.sample.processes.push_back({record.pid <= largest_pid ? record.pid : 0, which, std::nullopt,
-                                      info(Reading::memory_used).plausible(bytes) ? std::optional(bytes) : std::nullopt});
+      gpu.sample.processes.push_back(
+          {record.pid <= largest_pid ? record.pid : 0, which, std::nullopt,
+           info(Reading::memory_used).plausible(bytes) ? std::optional(bytes) : std::nullopt});
     }
     return code;
   }
@@ -151,7 +153,8 @@ class Processes {
     }
     const bool known = shares_state_ == Return::success || shares_state_ == Return::not_found;
     gpu.set(Reading::process_shares, known ? Value(1) : std::unexpected(absence_of(shares_state_)));
-    if (known) apply_shares(gpu.sample.processes, std::span(samples_).first(shares_state_ == Return::success ? count : 0));
+    if (known)
+      apply_shares(gpu.sample.processes, std::span(samples_).first(shares_state_ == Return::success ? count : 0));
     // Shares are means since the cursor, so it must keep up while nothing runs.
     cursor_.catch_up(longest_tick);
   }
@@ -166,7 +169,8 @@ class Processes {
       if (sample.pid == 0 || sample.pid > largest_pid || !cursor_.is_new(sample.timestamp)) continue;
       newest = std::max(newest, sample.timestamp);
       const bool sound = std::max({sample.sm, sample.memory, sample.encoder, sample.decoder}) <= 100;
-      auto owner = std::ranges::lower_bound(processes.begin(), processes.begin() + listed, sample.pid, {}, &ProcessSample::pid);
+      auto owner =
+          std::ranges::lower_bound(processes.begin(), processes.begin() + listed, sample.pid, {}, &ProcessSample::pid);
       if (owner == processes.begin() + listed || owner->pid != sample.pid) {
         if (!sound) continue;
         if (std::ssize(processes) == listed || processes.back().pid != sample.pid) processes.push_back({sample.pid});

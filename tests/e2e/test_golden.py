@@ -1,0 +1,42 @@
+"""The whole output of every scenario, so that any change to a metric shows in a diff. `./dev golden` rewrites it."""
+
+import os
+import re
+
+import pytest
+from prometheus_client.openmetrics.parser import text_string_to_metric_families
+
+from support import SCENARIOS, assert_valid, gpumeter
+from tools.harness import ROOT
+
+# These depend on how long the agent has run, or on when.
+MOVING = re.compile(
+    r"^((?:gpu\w*_busy_seconds_total|gpumeter_(?:sample_age|driver_calls|driver_seconds)\w*"
+    r"|gpu_workload_\w*(?:seconds|total))(?:\{.*\})?) \S+$",
+    re.MULTILINE,
+)
+INTEGRATED_ENERGY = re.compile(r"^(gpu_energy_joules_total\{.*\}) \S+$", re.MULTILINE)
+
+
+def assert_golden(path, text):
+    if os.environ.get("GPUMETER_WRITE_GOLDEN"):
+        path.write_text(text)
+    assert text == path.read_text()
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_golden_output(node, name):
+    agent = node.load(name, driver={"frozen_at": 1000}).serve()
+    text = agent.metrics().text
+    assert_valid(text)
+    open_metrics = agent.get("/metrics", {"Accept": "application/openmetrics-text"}).body.decode()
+    assert list(text_string_to_metric_families(open_metrics))
+    text = MOVING.sub(r"\1 *", text)
+    assert_golden(
+        ROOT / "tests/golden" / f"{name}.prom", INTEGRATED_ENERGY.sub(r"\1 *", text) if name == "p100" else text
+    )
+
+
+def test_golden_metric_reference():
+    assert_golden(ROOT / "docs/metrics.md", gpumeter("metrics").stdout)

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# What ./dev needs, and how it is installed.
+# shellcheck disable=SC2034  # the lists are used by ./dev
+
+PYTHON=/usr/bin/python3
+export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
+
+BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
+  python3-prometheus-client prometheus)
+LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
+CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  local pattern=$1
+  [[ $1 == boost ]] && pattern='libboost-json1.*-dev'
+  dpkg-query -W -f '${db:Status-Status}\n' "$pattern" 2>/dev/null | grep -qx installed
+}
+
+# Debian 12's default Boost is older than Boost.JSON, so it has a second one under its version.
+apt_name() {
+  if [[ $1 != boost ]]; then
+    echo "$1"
+  elif apt-cache show libboost-json-dev >/dev/null 2>&1; then
+    echo libboost-json-dev
+  else
+    echo libboost-json1.81-dev
+  fi
+}
+
+# Packages such as prometheus would start a daemon on being installed. The tests start their own.
+without_services() {
+  local policy=/usr/sbin/policy-rc.d status=0
+  [[ -e $policy ]] && { "$@"; return; }
+  printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+  "$@" || status=$?
+  as_root rm "$policy"
+  return "$status"
+}
+
+install_packages() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() names=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}" >&2
+  as_root apt-get update -qq >&2
+  for package in "${missing[@]}"; do names+=("$(apt_name "$package")"); done
+  without_services as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${names[@]}" >&2
+}
+
+install_conda_tools() {
+  local wanted="${CONDA_PACKAGES[*]}" conda
+  [[ $(cat "$GPUMETER_TOOLS/.packages" 2>/dev/null) == "$wanted" ]] && return 0
+  if ! conda=$(type -P micromamba mamba conda | head -n 1) && [[ -z $conda ]]; then
+    echo "No micromamba, mamba or conda: the tests that need tools from conda-forge will be skipped." >&2
+    return 0
+  fi
+  echo "Installing from conda-forge into $GPUMETER_TOOLS: $wanted" >&2
+  local verb=create
+  [[ -d $GPUMETER_TOOLS/conda-meta ]] && verb=install
+  "$conda" "$verb" --yes --quiet --prefix "$GPUMETER_TOOLS" --override-channels -c conda-forge "${CONDA_PACKAGES[@]}" >&2
+  echo "$wanted" >"$GPUMETER_TOOLS/.packages"
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on one file, and prints only its findings.
+set -euo pipefail
+
+flags=(-p build)
+if [[ $1 == tests/abi/* ]]; then
+  headers=("$GPUMETER_TOOLS"/targets/*/include)
+  [[ -d ${headers[0]} ]] || exit 0
+  flags=(-- -std=c++23 -Isrc -isystem "${headers[0]}")
+fi
+if ! findings=$(clang-tidy-19 --quiet --extra-arg=-Wno-unknown-warning-option "$1" "${flags[@]}" 2>&1); then
+  grep -v 'warnings generated' <<<"$findings"
+  exit 1
+fi
