@@ -21,6 +21,7 @@ def field(gpu, number):
 
 def lines(gpu):
     memory = n.nvmlDeviceGetMemoryInfo(gpu, n.nvmlMemory_v2)
+    bar1 = n.nvmlDeviceGetBAR1MemoryInfo(gpu)
     yield "uuid", lambda: n.nvmlDeviceGetUUID(gpu)
     yield "product_name", lambda: n.nvmlDeviceGetName(gpu)
     yield "serial", lambda: n.nvmlDeviceGetSerial(gpu)
@@ -42,7 +43,7 @@ def lines(gpu):
     for part in ("total", "reserved", "used", "free"):
         yield f"fb_memory_usage/{part}", lambda: f"{getattr(memory, part) // MIB} MiB"
     for part in ("Total", "Used"):
-        yield f"bar1_memory_usage/{part.lower()}", lambda: f"{getattr(n.nvmlDeviceGetBAR1MemoryInfo(gpu), 'bar1' + part) // MIB} MiB"
+        yield f"bar1_memory_usage/{part.lower()}", lambda: f"{getattr(bar1, 'bar1' + part) // MIB} MiB"
     for part in ("gpu", "memory"):
         yield f"utilization/{part}_util", lambda: f"{getattr(n.nvmlDeviceGetUtilizationRates(gpu), part)} %"
     for tag, call in {"encoder": "Encoder", "decoder": "Decoder", "jpeg": "Jpg", "ofa": "Ofa"}.items():
@@ -78,7 +79,8 @@ def lines(gpu):
         "hw_therm_slowdown": 270,
         "hw_power_brake": 271,
     }.items():
-        yield f"clocks_event_reasons_counters/clocks_event_reasons_counters_{tag}", lambda: f"{field(gpu, number) // 1000} us"
+        counters = "clocks_event_reasons_counters"
+        yield f"{counters}/{counters}_{tag}", lambda: f"{field(gpu, number) // 1000} us"
 
 
 def main():
