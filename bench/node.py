@@ -59,6 +59,9 @@ class Node:
             "GPUMETER_PATH_ROOTFS": str(self.folder),
             "GPUMETER_PATH_SYSFS": str(self.folder),
             "GPUMETER_PATH_RUNTIME": str(self.folder),
+            "GPUMETER_KUBECONFIG": "none",
+            "GPUMETER_SLURM_COMMANDS": "none",
+            "DOCKER_HOST": "",
         }
 
     def __enter__(self) -> Node:

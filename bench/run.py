@@ -36,6 +36,7 @@ BASELINE = Subject(
 )
 SUBJECTS = {
     "serve": Subject("serve", f"{SERVE} --interval=1s"),
+    "processes": Subject("serve --processes", f"{SERVE} --interval=1s --processes"),
     "openmetrics": Subject("serve, OpenMetrics", f"{SERVE} --interval=1s", accept="application/openmetrics-text"),
     "json": Subject("serve, JSON API", f"{SERVE} --interval=1s", path="/api/v1/snapshot"),
     "default": Subject("serve, 5 s interval", SERVE),

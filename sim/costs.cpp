@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 
+#include "base/environment.hpp"
 #include "base/fd.hpp"
 
 namespace gpumeter::sim {
@@ -66,9 +66,9 @@ struct Count {
 using Counts = std::array<Count, nvml::function_count + 1>;
 
 Counts* map_counts() {
-  const char* path = std::getenv("GPUMETER_SIM_COSTS");  // NOLINT(concurrency-mt-unsafe): nothing sets variables
-  if (path == nullptr) return nullptr;
-  const Fd file(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644));
+  const std::string path = variable("GPUMETER_SIM_COSTS");
+  if (path.empty()) return nullptr;
+  const Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
   if (!file || ftruncate(file.get(), sizeof(Counts)) != 0) return nullptr;
   void* address = mmap(nullptr, sizeof(Counts), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (address == MAP_FAILED) return nullptr;

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <tuple>
 
+#include "base/environment.hpp"
 #include "sim/host.hpp"
 #include "sim/scenario.hpp"
 
@@ -15,11 +15,6 @@ namespace gpumeter::sim {
 namespace {
 
 constexpr Seconds check_period = 0.02;
-
-std::string setting(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
 
 /// Counters follow the integral of the load, so an edit to the load must not rewrite the past.
 void carry_load(Device& device, const World& former, Seconds time) {
@@ -30,8 +25,8 @@ void carry_load(Device& device, const World& former, Seconds time) {
 }
 
 struct State {
-  const std::string scenario = setting("GPUMETER_SIM_SCENARIO", "h100");
-  const std::string host_root = setting("GPUMETER_SIM_ROOTFS", "");
+  const std::string scenario = variable("GPUMETER_SIM_SCENARIO").empty() ? "h100" : variable("GPUMETER_SIM_SCENARIO");
+  const std::string host_root = variable("GPUMETER_SIM_ROOTFS");
 
   std::mutex mutex;
   std::shared_ptr<const World> world;
@@ -49,7 +44,7 @@ struct State {
     if (std::exchange(file_signature, signature) == signature) return;
     auto loaded = load_scenario(scenario);
     if (!loaded) {
-      static_cast<void>(std::fprintf(stderr, "gpumeter simulator: %s\n", loaded.error().c_str()));
+      std::ignore = std::fprintf(stderr, "gpumeter simulator: %s\n", loaded.error().c_str());
       if (!world && problem.empty()) problem = loaded.error();
       return;
     }

@@ -34,6 +34,7 @@ Return list(Fn function, Version version, bool Process::* listed, nvml::Device h
   for (const Device& slice : call.device().slices) collect(slice);
 
   if (std::exchange(*count, static_cast<unsigned>(found.size())) < found.size()) return Return::insufficient_size;
+  if (records == nullptr) return Return::success;
   const std::size_t size = record_size(version, call.world());
   for (std::size_t i = 0; i < found.size(); ++i) std::memcpy(static_cast<char*>(records) + (i * size), &found[i], size);
   return Return::success;

@@ -20,7 +20,7 @@ void expect_keys(const YAML::Node& node, std::initializer_list<std::string_view>
 std::vector<YAML::Node> items(const YAML::Node& map, const char* key);
 
 template <class T>
-T optional_value(const YAML::Node& map, const char* key, T otherwise) {
+T optional_value(const YAML::Node& map, const char* key, const T& otherwise) {
   return map[key] ? map[key].as<T>() : otherwise;
 }
 

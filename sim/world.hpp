@@ -23,7 +23,7 @@ using nvml::Return;
 struct Question {
   enum Topic : std::uint8_t { field = nvml::function_count, gpm, memory };
 
-  unsigned topic;
+  unsigned topic = 0;
   std::array<unsigned, 3> arguments{};
   unsigned argument_count = 0;
 

@@ -5,11 +5,15 @@
 PYTHON=/usr/bin/python3
 export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
 
-BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev)
+BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
+  libnghttp2-dev libprotozero-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
-  python3-prometheus-client prometheus)
+  python3-prometheus-client python3-grpcio prometheus openssl)
+# Real components for the tests that need root.
+RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
 CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client)
+RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -52,6 +56,16 @@ install_packages() {
   for package in "${missing[@]}"; do names+=("$(apt_name "$package")"); done
   without_services as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${names[@]}" >&2
+}
+
+# Docker's own packages conflict with the distribution's, so a host that has them keeps them.
+install_rig_packages() {
+  local package wanted=()
+  for package in "${RIG_PACKAGES[@]}"; do
+    [[ $package =~ ^(containerd|runc|docker.io)$ ]] && command -v "${package/docker.io/dockerd}" >/dev/null && continue
+    wanted+=("$package")
+  done
+  install_packages "${wanted[@]}"
 }
 
 install_conda_tools() {

@@ -1,24 +1,15 @@
 #include "agent/agent.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <climits>
 
+#include "base/host_name.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 
 namespace gpumeter {
 namespace {
 
 /// How long a round's Snapshot waits for GPUs that are slower than the rest.
 constexpr Seconds longest_grace = 0.25;
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return valid_utf8(name.data());
-}
 
 void report(const DriverStatus& driver) {
   if (driver.state == DriverState::starting) return;
@@ -41,16 +32,18 @@ void note_stall(Snapshot& snapshot) {
 }  // namespace
 
 Agent::Agent(const AgentConfig& config, LatestSnapshot& latest)
-    : config_(config), latest_(latest), supervisor_(config), gpus_(config), host_(host_name()) {
+    : config_(config), latest_(latest), supervisor_(config), books_(config), gpus_(config), host_(host_name()) {
   publish();
 }
 
 Result<> Agent::run(int stop_fd) {
   bool ever_attached = false;
   while (true) {
-    std::array<pollfd, 2> watched{{{stop_fd, POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}}};
+    std::array<pollfd, 3> watched{
+        {{stop_fd, POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}, {has_news_ ? -1 : books_.news_fd(), POLLIN, 0}}};
     poll_until(watched, std::min(publish_at_, supervisor_.next_step()));
     if (watched[0].revents != 0) return {};
+    if (watched[2].revents != 0) take_news();
 
     for (probe::Message& message : supervisor_.step()) {
       std::visit([this](auto& content) { this->take(std::move(content)); }, message);
@@ -77,7 +70,7 @@ void Agent::take(GpuSample sample) {
   if (!round_began_) round_began_ = steady_now();
   publish_within(longest_grace);
   Increases increases;
-  gpus_.take(std::move(sample), increases);
+  books_.book(gpus_.take(std::move(sample), increases), increases);
 }
 
 void Agent::take(UnitSample unit) {
@@ -91,23 +84,38 @@ void Agent::take(const XidEvent& event) {
   gpus_.count(event);
 }
 
+/// A name is served as soon as it is known, not a round later. A stream of news makes a few Snapshots a second.
+void Agent::take_news() {
+  constexpr Seconds gathering = 0.005;
+  has_news_ = true;
+  const bool awaits_round = round_began_ || supervisor_.status().state == DriverState::starting;
+  publish_within(awaits_round ? longest_grace : std::max(gathering, news_taken_at_ + longest_grace - steady_now()));
+  news_taken_at_ = awaits_round ? news_taken_at_ : publish_at_;
+}
+
 void Agent::publish_within(Seconds delay) {
   publish_at_ = std::min(publish_at_, steady_now() + std::min(delay, config_.interval / 2));
 }
 
 void Agent::publish() {
   const Seconds now = steady_now();
+  has_news_ = false;
+  books_.review(gpus_.records());
   Snapshot snapshot{.taken_at = wall_now(),
                     .interval = config_.interval,
                     .host = host_,
                     .driver = supervisor_.status(),
+                    .attribution = books_.attribution(),
                     .call_costs = supervisor_.call_costs(),
                     .restarts = supervisor_.restarts(),
                     .invalid_readings = gpus_.invalid_readings()};
   published_state_ = snapshot.driver.state;
   gpus_.present(
       snapshot.driver.state, [this](unsigned index) { return supervisor_.call_blocking(index); },
-      [&](GpuTable::Record& /*record*/, Gpu gpu) { snapshot.gpus.push_back(std::move(gpu)); });
+      [&](GpuTable::Record& record, Gpu gpu) {
+        Bookkeeper::present(record, gpu);
+        snapshot.gpus.push_back(std::move(gpu));
+      });
   for (const auto& [index, unit] : units_) {
     if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
   }

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "agent/gpu_table.hpp"
+#include "agent/bookkeeper.hpp"
 #include "agent/supervisor.hpp"
 
 namespace gpumeter {
@@ -42,17 +42,21 @@ class Agent {
   void take(const probe::Plan& /*never sent to us*/) {}
   void take(const probe::Recording& /*never asked for*/) {}
 
+  void take_news();
   void publish_within(Seconds delay);
   void publish();
 
   const AgentConfig& config_;
   LatestSnapshot& latest_;
   Supervisor supervisor_;
+  Bookkeeper books_;
   GpuTable gpus_;
   std::map<unsigned, std::pair<Seconds, UnitSample>> units_;  // with the time of each
   std::string host_;
 
   Seconds publish_at_ = 0;
+  bool has_news_ = false;
+  Seconds news_taken_at_ = 0;
   std::optional<Seconds> round_began_;
   DriverState published_state_ = DriverState::starting;
 };

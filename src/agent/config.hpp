@@ -5,15 +5,9 @@
 
 #include "base/clock.hpp"
 #include "model/catalog.hpp"
+#include "owners/config.hpp"
 
 namespace gpumeter {
-
-struct Paths {
-  std::string rootfs = "/";
-  std::string procfs = "/proc";
-  std::string sysfs = "/sys";
-  std::string runtime;
-};
 
 /// How to reach a driver.
 struct DriverConfig {
@@ -27,6 +21,8 @@ struct AgentConfig {
   Paths paths;
   DriverConfig driver;
   ReadingSet wanted;
+  owners::Config owners;
+  std::size_t most_workloads = 2048;
 
   /// A sample older than this is no longer served.
   Seconds shelf_life() const { return 3 * interval; }

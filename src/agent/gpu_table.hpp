@@ -6,7 +6,7 @@
 #include <string>
 
 #include "agent/config.hpp"
-#include "ledger/meters.hpp"
+#include "ledger/ledger.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpumeter {
@@ -24,6 +24,8 @@ class GpuTable {
     std::string stuck_in{};
     Meters meters{};
     std::map<unsigned, XidCount> xids{};
+    std::vector<Process> processes{};
+    std::unique_ptr<Ledger> ledger{};
   };
 
   explicit GpuTable(const AgentConfig& config) : config_(config) {}
@@ -44,6 +46,7 @@ class GpuTable {
   void present(DriverState driver, const std::function<std::string(unsigned)>& call_blocking,
                const std::function<void(Record&, Gpu)>& visit);
 
+  std::list<Record>& records() { return records_; }
   std::uint64_t invalid_readings() const { return invalid_readings_; }
 
  private:

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -88,6 +89,34 @@ std::string Child::ending() const {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc returns constant text for the signals that it knows
   if (WIFSIGNALED(*status_)) return strsignal(WTERMSIG(*status_));
   return fmt::format("exit status {}", WEXITSTATUS(*status_));
+}
+
+Result<std::string> output_of(Command command, Seconds timeout, std::size_t limit) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return failure("no pipe: {}", errno_text());
+  const Fd ours(ends[0]);
+  auto child = [&, theirs = Fd(ends[1])] {
+    command.descriptors.push_back({theirs.get(), STDOUT_FILENO});
+    return Child::start(command);
+  }();
+  if (!child) return std::unexpected(child.error());
+
+  const Seconds deadline = steady_now() + timeout;
+  std::string output;
+  std::array<char, 4096> chunk{};
+  while (output.size() <= limit && steady_now() < deadline && wait_readable(ours.get(), deadline)) {
+    const auto count = read(ours.get(), chunk.data(), chunk.size());
+    if (count <= 0) break;
+    output.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  const std::string& name = command.arguments.front();
+  if (output.size() <= limit && child->wait_until(deadline)) {
+    return child->succeeded() ? Result<std::string>(std::move(output))
+                              : failure("{} failed: {}", name, child->ending());
+  }
+  child->signal(SIGKILL);
+  child->wait_until(steady_now() + timeout);
+  return output.size() > limit ? failure("{} said too much", name) : failure("{} took over {} s", name, timeout);
 }
 
 }  // namespace gpumeter

@@ -43,4 +43,7 @@ class Child {
   std::optional<int> status_;
 };
 
+/// Runs a command and returns its standard output. One that takes too long or says too much is killed.
+Result<std::string> output_of(Command command, Seconds timeout, std::size_t limit);
+
 }  // namespace gpumeter

@@ -19,6 +19,12 @@ std::unexpected<std::string> failure(fmt::format_string<Args...> format, Args&&.
   return std::unexpected(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Whether it worked, without its value.
+template <class T>
+Result<> outcome_of(const Result<T>& result) {
+  return result ? Result<>() : std::unexpected(result.error());
+}
+
 inline std::string errno_text(int code = errno) { return std::generic_category().message(code); }
 
 }  // namespace gpumeter

@@ -32,6 +32,10 @@ struct ServeOptions {
   Seconds interval = 5;
   std::vector<std::string> metrics{"native"};
   bool pcie_sample = false;
+  bool processes = false;
+  std::size_t most_workloads = AgentConfig{}.most_workloads;
+  std::size_t most_processes = 4096;
+  owners::Config owners;
 };
 
 Result<> serve(const ServeOptions& options);

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.hpp"
 #include "cli/commands.hpp"
 
 namespace gpumeter::cli {
@@ -22,8 +22,8 @@ Result<std::string> find_simulator() {
 }
 
 std::string default_runtime() {
-  const char* own = std::getenv("XDG_RUNTIME_DIR");  // NOLINT(concurrency-mt-unsafe): no threads yet
-  return geteuid() != 0 && own != nullptr && *own != '\0' ? under(own, "gpumeter") : "/run/gpumeter";
+  const std::string own = variable("XDG_RUNTIME_DIR");
+  return geteuid() != 0 && !own.empty() ? under(own, "gpumeter") : "/run/gpumeter";
 }
 
 Result<> use_simulator(const HostOptions& options, Host& host) {

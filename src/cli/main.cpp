@@ -94,6 +94,32 @@ struct LogOptions {
   }
 };
 
+void add_owner_flags(CLI::App& command, ServeOptions& options) {
+  owners::Config& owners = options.owners;
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type)->group("Owners");
+  };
+  command.add_flag("--processes", options.processes, "Also serve series for each pid")->group("Owners");
+  add("--max-workloads", options.most_workloads, "N", "Workloads beyond this many are summed as kind=\"other\"")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  add("--max-processes", options.most_processes, "N", "Likewise for --processes")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  add("--pod-labels", owners.pod_labels, "KEY",
+      "Pod labels to put on gpu_workload_info; KEY* is every key that starts so")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add("--node-name", owners.node_name, "NAME",
+      "This node's name in Kubernetes or Slurm; else NODE_NAME, else the host's");
+  add("--kubeconfig", owners.kubeconfig, "PATH", "Else KUBECONFIG, else the pod's service account; `none` for no API");
+  add("--kubelet.socket", owners.kubelet_socket, "PATH", "The kubelet's pod-resources socket, if it has been moved");
+  add("--docker.socket", owners.docker_socket, "PATH", "One more Docker or Podman socket; else DOCKER_HOST");
+  add("--containerd.socket", owners.containerd_socket, "PATH", "containerd's socket, if it has been moved");
+  add("--slurm.commands", owners.slurm_commands, "FOLDER",
+      "Where scontrol and squeue are; else PATH; `none` to leave the controller alone");
+}
+
 void add_serve_flags(CLI::App& command, ServeOptions& options) {
   command.footer(serve_examples);
   command
@@ -110,6 +136,7 @@ void add_serve_flags(CLI::App& command, ServeOptions& options) {
       ->default_str("native");
   command.add_flag("--pcie-sample", options.pcie_sample,
                    "Sample PCIe traffic on GPUs without GPM, which blocks the driver for 42 ms each time");
+  add_owner_flags(command, options);
   add_host_flags(command, options.host);
 }
 
@@ -138,7 +165,7 @@ int complain(std::string_view message, int status) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("gpumeter says what every NVIDIA GPU is doing.", "gpumeter");
+  CLI::App app("gpumeter says what every NVIDIA GPU is doing, and for whom.", "gpumeter");
   app.set_version_flag("--version", fmt::format("gpumeter {}", version));
   app.footer(examples);
   app.require_subcommand(0, 1);
@@ -187,7 +214,9 @@ int main(int argc, char** argv) try {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // if it came ignored, no child's exit status could be read
   if (argc == 2 && std::string_view(argv[1]) == "probe") gpumeter::probe::main();
-  return gpumeter::cli::run(argc, argv);
+  const int status = gpumeter::cli::run(argc, argv);
+  // A source's thread may still be running, or stuck, so nothing that it uses is torn down.
+  std::_Exit(std::fflush(stdout) == 0 ? status : EXIT_FAILURE);
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "gpumeter: %s\n", error.what()));
   return EXIT_FAILURE;

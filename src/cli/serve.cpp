@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "agent/agent.hpp"
+#include "base/environment.hpp"
 #include "base/log.hpp"
 #include "cli/commands.hpp"
 #include "export/endpoints.hpp"
@@ -18,6 +19,23 @@ void announce(const std::string& address) {
   log::info("web", fmt::format("serving http://{}{}/metrics{}", address == port ? "0.0.0.0" : "", address, hint));
 }
 
+/// What the flags leave open comes from the environment, unless the host is the simulator's.
+owners::Config find_sources(const ServeOptions& options) {
+  owners::Config config = options.owners;
+  const auto fill = [&](std::string& setting, const std::string& ambient) {
+    if (setting.empty() && options.host.demo.empty()) setting = ambient;
+    if (setting == "none") setting.clear();
+  };
+  const bool api_refused = config.kubeconfig == "none";
+  const std::string docker = variable("DOCKER_HOST");
+  fill(config.kubeconfig, variable("KUBECONFIG"));
+  fill(config.node_name, variable("NODE_NAME"));
+  fill(config.docker_socket, docker.starts_with("unix://") ? docker.substr(7) : "");
+  fill(config.slurm_commands, variable("PATH"));
+  config.in_cluster = !api_refused && options.host.demo.empty() && !variable("KUBERNETES_SERVICE_HOST").empty();
+  return config;
+}
+
 }  // namespace
 
 Result<> serve(const ServeOptions& options) {
@@ -26,16 +44,17 @@ Result<> serve(const ServeOptions& options) {
   if (!host) return std::unexpected(host.error());
   AgentConfig& config = host->config;
   config.interval = options.interval;
+  config.owners = find_sources(options);
+  config.most_workloads = options.most_workloads;
 
   // The JSON API is always on, and it has all that the native vocabulary has.
   std::vector<std::unique_ptr<Vocabulary>> vocabularies;
-  vocabularies.push_back(native::make_vocabulary());
+  vocabularies.push_back(native::make_vocabulary(options.processes ? options.most_processes : 0));
   config.wanted = vocabularies.front()->needs();
   if (options.pcie_sample) config.wanted.add(Reading::pcie_spot_throughput);
   if (std::ranges::find(options.metrics, "native") == options.metrics.end()) vocabularies.clear();
 
   LatestSnapshot latest;
-  Agent agent(config, latest);
   Endpoints endpoints([&latest] { return latest.get(); }, std::move(vocabularies));
   net::HttpServer server([&endpoints](const net::Request& request) { return endpoints.respond(request); });
   std::vector<std::string> addresses;
@@ -44,6 +63,7 @@ Result<> serve(const ServeOptions& options) {
     if (!bound) return std::unexpected(bound.error());
     addresses.push_back(*bound);
   }
+  Agent agent(config, latest);
   server.start();
   std::ranges::for_each(addresses, announce);
 

@@ -76,6 +76,74 @@ void write_slice(JsonWriter& json, const Slice& slice) {
   });
 }
 
+void write_owner(JsonWriter& json, const Owner& owner) {
+  const OwnerName& name = owner.name;
+  const OwnerDetails& details = owner.details;
+  json["owner"].object([&] {
+    json["kind"].text(name_of(name.kind));
+    if (name.kind == OwnerKind::pending) return;
+    const std::array<std::pair<std::string_view, std::string_view>, 11> texts{
+        {{"namespace", name.pod_namespace},
+         {"pod", name.pod},
+         {"container", name.container},
+         {"slurm_job", name.slurm_job},
+         {"unit", name.unit},
+         {"user", name.user},
+         {"image", details.image},
+         {"account", details.account},
+         {"pod_uid", details.pod_uid},
+         {"owner_kind", details.controller_kind},
+         {"owner_name", details.controller_name}}};
+    for (const auto& [key, text] : texts) {
+      if (!text.empty()) json[key].text(text);
+    }
+    if (details.labels.empty()) return;
+    json["labels"].object([&] {
+      for (const auto& [key, value] : details.labels) json[key].text(value);
+    });
+  });
+}
+
+void write_process(JsonWriter& json, const Process& process) {
+  const ProcessSample& use = process.use;
+  const auto share = [&](double Shares::* engine) {
+    return use.shares ? std::optional((*use.shares).*engine) : std::nullopt;
+  };
+  json.object([&] {
+    json["pid"].number(use.pid != 0 ? std::optional(use.pid) : std::nullopt);
+    json["resolved"].boolean(process.resolved());
+    json["command"].text_or_null(process.command);
+    json["user"].text_or_null(process.user);
+    json["compute"].boolean((use.lists & ProcessSample::compute) != 0);
+    json["graphics"].boolean((use.lists & ProcessSample::graphics) != 0);
+    json["mps"].boolean((use.lists & ProcessSample::mps) != 0);
+    json["gpu_instance"].number(use.gpu_instance);
+    json["memory_bytes"].number(use.memory);
+    json["utilization_ratio"].number(share(&Shares::sm));
+    json["memory_bandwidth_ratio"].number(share(&Shares::memory_bandwidth));
+    json["encoder_utilization_ratio"].number(share(&Shares::encoder));
+    json["decoder_utilization_ratio"].number(share(&Shares::decoder));
+    json["cpu_cores"].number(process.cpu);
+    json["resident_bytes"].number(process.resident_bytes);
+    write_owner(json, *process.owner);
+  });
+}
+
+void write_workload(JsonWriter& json, const Workload& workload) {
+  json.object([&] {
+    write_owner(json, *workload.owner);
+    json["gpu_instance"].number(workload.gpu_instance);
+    workload.now.allocated ? json["allocated"].boolean(*workload.now.allocated) : json["allocated"].null();
+    json["memory_bytes"].number(workload.now.memory);
+    json["utilization_ratio"].number(workload.now.utilization);
+    json["idle_seconds"].number(workload.now.idle);
+    json["start_timestamp_seconds"].number(workload.started_at);
+    json["held_seconds"].number(workload.held);
+    json["busy_seconds"].number(workload.busy);
+    json["energy_joules"].number(workload.joules);
+  });
+}
+
 void write_gpu(JsonWriter& json, const Gpu& gpu) {
   json.object([&] {
     write_identity(json, gpu.identity);
@@ -85,6 +153,8 @@ void write_gpu(JsonWriter& json, const Gpu& gpu) {
     json["sample_age_seconds"].number(gpu.sample_age);
     write_readings(json, gpu.readings);
     json["slices"].array(gpu.slices, [&](const Slice& slice) { write_slice(json, slice); });
+    json["processes"].array(gpu.processes, [&](const Process& process) { write_process(json, process); });
+    json["workloads"].array(gpu.workloads, [&](const Workload& workload) { write_workload(json, workload); });
     json["xids"].array(gpu.xids, [&](const auto& entry) {
       json.object([&] {
         json["xid"].number(entry.first);
@@ -135,6 +205,12 @@ void write_json(const Snapshot& snapshot, std::string& out) {
     json["simulated"].boolean(snapshot.driver.simulated);
     json["driver"].object([&] { write_driver(json, snapshot); });
     json["gpus"].array(snapshot.gpus, [&](const Gpu& gpu) { write_gpu(json, gpu); });
+    json["sources"].array(snapshot.attribution.sources, [&](const SourceStatus& source) {
+      json.object([&] {
+        json["name"].text(source.name);
+        json["problem"].text_or_null(source.problem);
+      });
+    });
     json["units"].array(snapshot.units, [&](const UnitSample& unit) { write_unit(json, unit); });
   });
   out += '\n';

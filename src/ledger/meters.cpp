@@ -4,7 +4,13 @@
 
 namespace gpumeter {
 
-double Meter::advance(double raw, Seconds now, double fastest_rise) {
+double Rise::within(Seconds watched) const {
+  constexpr Seconds rounding = 1e-6;
+  if (watched <= 0) return 0;
+  return over <= watched + rounding ? amount : amount * watched / over;
+}
+
+Rise Meter::advance(double raw, Seconds now, double fastest_rise) {
   // The driver updates its counters in steps, so a reading can hold a little more than the time since the last.
   constexpr Seconds slack = 2;
   const auto could_accrue = [&](double amount, Seconds since) {
@@ -18,22 +24,24 @@ double Meter::advance(double raw, Seconds now, double fastest_rise) {
     has_jumped_ = true;
   } else {
     doubted_ = {raw, now};
-    return 0;
+    return {};
   }
   doubted_.reset();
   if (raw != accepted_.raw) accepted_ = {raw, now};
   total_ += increase;
-  return increase;
+  return {increase, now - std::exchange(read_at_, now)};
 }
 
-std::optional<Seconds> Meters::BusyMeter::advance(Readings& readings) {
+std::optional<Rise> Meters::BusyMeter::advance(Readings& readings, const GpuSample& sample) {
   const Value now = readings.get(Reading::busy);
   if (!now) return std::nullopt;
-  const Seconds increase = *now >= raw ? *now - raw : *now;
+  const bool restarted = *now < raw || read_at == 0;
+  const Rise rise{restarted ? *now : *now - raw, restarted ? sample.span : sample.taken_at - read_at};
   raw = *now;
-  total += increase;
+  read_at = sample.taken_at;
+  total += rise.amount;
   readings.set(Reading::busy, total);
-  return increase;
+  return rise;
 }
 
 Increases Meters::apply(GpuSample& sample) {
@@ -52,7 +60,7 @@ void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
     const bool continues_integral = energy && last_watts_;
     const double start = from_zero_ || continues_integral ? (energy ? integrated_joules_ : 0) : entry.value;
     Meter& meter = meters_.try_emplace(entry.slot, entry.value, start, sample.taken_at).first->second;
-    const double increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
+    const Rise increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
     if (energy) increases.joules = increase;
     has_jumped_ = has_jumped_ || meter.has_jumped() || continues_integral;
     return meter.total();
@@ -62,9 +70,9 @@ void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
 void Meters::integrate_power(GpuSample& sample, Increases& increases) {
   const Value watts = sample.readings.get(Reading::power);
   if (!watts || sample.readings.get(Reading::energy) != std::unexpected(Absence::unsupported)) return;
-  increases.joules = (last_watts_.value_or(*watts) + *watts) / 2 * sample.span;
+  increases.joules = {(last_watts_.value_or(*watts) + *watts) / 2 * sample.span, sample.span};
   last_watts_ = *watts;
-  integrated_joules_ += *increases.joules;
+  integrated_joules_ += increases.joules.amount;
   sample.readings.set(Reading::energy, integrated_joules_);
 }
 
@@ -73,13 +81,13 @@ void Meters::apply_busy(GpuSample& sample, Increases& increases) {
     busy_.raw = 0;
     for (auto& [instance, meter] : slice_busy_) meter.raw = 0;
   }
-  increases.busy = busy_.advance(sample.readings);
+  increases.busy = busy_.advance(sample.readings, sample).value_or(Rise{});
   for (Slice& slice : sample.slices) {
-    const auto increase = slice_busy_[slice.gpu_instance].advance(slice.readings);
-    if (!increase || !slice.weight) continue;
-    increases.slice_busy[slice.gpu_instance] = *increase;
-    increases.busy = increases.busy.value_or(0) + (*increase * *slice.weight);
-    busy_.total += *increase * *slice.weight;
+    const auto rise = slice_busy_[slice.gpu_instance].advance(slice.readings, sample);
+    if (!rise || !slice.weight) continue;
+    increases.slice_busy[slice.gpu_instance] = *rise;
+    increases.busy.amount += rise->amount * *slice.weight;
+    busy_.total += rise->amount * *slice.weight;
     sample.readings.set(Reading::busy, busy_.total);
   }
 }

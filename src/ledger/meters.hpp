@@ -8,21 +8,30 @@
 
 namespace gpumeter {
 
-/// What a GPU's meters rose by in one sample. Missing where the GPU has no such meter, or it gave no reading.
+/// What a meter rose by since its last good reading, and how long ago that was.
+struct Rise {
+  double amount = 0;
+  Seconds over = 0;
+
+  /// The part that fell in the last `watched` seconds, taking the rise as even.
+  double within(Seconds watched) const;
+};
+
+/// What a GPU's meters rose by in one sample.
 struct Increases {
-  std::optional<Seconds> busy{};
-  std::optional<double> joules{};
-  std::map<unsigned, Seconds> slice_busy{};  ///< by GPU instance, in the slice's own time
+  Rise busy{};
+  Rise joules{};
+  std::map<unsigned, Rise> slice_busy{};  ///< by GPU instance, in the slice's own time
 };
 
 /// Turns one of the driver's counters, which can restart or give junk, into a total that only rises.
 class Meter {
  public:
-  Meter(double raw, double total, Seconds now) : accepted_{raw, now}, total_(total) {}
+  Meter(double raw, double total, Seconds now) : accepted_{raw, now}, read_at_(now), total_(total) {}
 
   /// A reading that cannot follow from the last one is believed only when the next agrees with it. If it was a
   /// restart, what has accrued since is added; if it was a jump that no GPU could make, nothing is.
-  double advance(double raw, Seconds now, double fastest_rise);
+  Rise advance(double raw, Seconds now, double fastest_rise);
 
   double total() const { return total_; }
   bool has_jumped() const { return has_jumped_; }
@@ -34,6 +43,7 @@ class Meter {
   };
 
   Point accepted_;
+  Seconds read_at_;  // `accepted_` has the time of the last change instead
   std::optional<Point> doubted_;
   double total_;
   bool has_jumped_ = false;
@@ -57,8 +67,9 @@ class Meters {
   struct BusyMeter {
     Seconds raw = 0;
     Seconds total = 0;
+    Seconds read_at = 0;
 
-    std::optional<Seconds> advance(Readings& readings);
+    std::optional<Rise> advance(Readings& readings, const GpuSample& sample);
   };
 
   void apply_driver_meters(GpuSample& sample, Increases& increases);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "model/sample.hpp"
+#include "model/owner.hpp"
 
 namespace gpumeter {
 
@@ -24,10 +24,12 @@ struct Gpu {
   std::string failed_call{};
   std::optional<Seconds> sample_age{};  ///< of the last good sample
   std::map<unsigned, XidCount> xids{};
+  std::vector<Workload> workloads{};
 
   // Empty unless the GPU is up.
   Readings readings{};
   std::vector<Slice> slices{};
+  std::vector<Process> processes{};
 
   bool up() const { return state == GpuState::up; }
 };
@@ -52,6 +54,7 @@ struct Snapshot {
   std::vector<Gpu> gpus{};  ///< by index
   std::vector<UnitSample> units{};
 
+  Attribution attribution{};
   std::vector<CallCost> call_costs{};
   Restarts restarts{};
   std::uint64_t invalid_readings = 0;

@@ -20,8 +20,8 @@ class Schedule {
  private:
   struct Cell {
     Slot slot;
-    std::uint16_t row;
-    std::uint8_t item;
+    std::uint16_t row = 0;
+    std::uint8_t item = 0;
     std::uint8_t way = 0;
     Seconds due = 0;
   };

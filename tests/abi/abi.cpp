@@ -28,7 +28,8 @@ constexpr bool fits<Ours*, Theirs*> = fits<Ours, Theirs>;
 template <class Ours, std::size_t Size, class Theirs>
 constexpr bool fits<std::array<Ours, Size>, Theirs[Size]> = fits<Ours, Theirs>;  // NOLINT(*-avoid-c-arrays)
 template <class... Ours, class... Theirs>
-constexpr bool fits<Return(Ours...), nvmlReturn_t(Theirs...)> = (fits<Ours, Theirs> && ...);
+constexpr bool fits<Return(Ours...), nvmlReturn_t(Theirs...)> =
+    std::conjunction_v<std::bool_constant<fits<Ours, Theirs>>...>;
 
 template <>
 constexpr bool fits<Device, nvmlDevice_t> = true;

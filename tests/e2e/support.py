@@ -78,6 +78,9 @@ class Node:
             "GPUMETER_SIM_SCENARIO": str(self.file),
             "GPUMETER_SIM_COSTS": str(self.costs_file),
             "TMPDIR": str(self.folder),
+            # Nothing of the machine that runs the tests may be asked about owners.
+            **dict.fromkeys(["KUBECONFIG", "KUBERNETES_SERVICE_HOST", "DOCKER_HOST", "NODE_NAME", "SLURM_CONF"], ""),
+            "GPUMETER_SLURM_COMMANDS": "none",
             "ASAN_OPTIONS": f"log_path={self.folder}/sanitizer",
             "UBSAN_OPTIONS": f"log_path={self.folder}/sanitizer",
             "TSAN_OPTIONS": f"log_path={self.folder}/sanitizer",

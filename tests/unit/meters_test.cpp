@@ -43,7 +43,7 @@ TEST(Meters, AddUpPowerOnlyOverTimeThatWasWatched) {
   const auto joules = [&](double watts, Seconds span) {
     GpuSample sample{.span = span};
     sample.readings.set(Reading::power, watts);
-    return meters.apply(sample).joules;
+    return meters.apply(sample).joules.amount;
   };
   EXPECT_EQ(joules(100, 0), 0);
   EXPECT_EQ(joules(300, 5), 1000);

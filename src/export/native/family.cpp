@@ -36,19 +36,6 @@ class PartLabels {
 
 }  // namespace
 
-Page::Page(const Snapshot& source) : snapshot(source) {
-  for (const Gpu& gpu : snapshot.gpus) {
-    const Labels labels = Labels().add("gpu", gpu.identity.index).add("uuid", gpu.identity.uuid);
-    gpus.push_back({gpu, labels});
-    boards.push_back({gpu.readings, labels});
-    for (const Slice& slice : gpu.slices) {
-      slices.push_back({slice.readings, Labels(labels).add("gpu_instance", slice.gpu_instance)});
-    }
-  }
-  for (const UnitSample& unit : snapshot.units)
-    units.push_back({unit.readings, Labels().add("unit_index", unit.index)});
-}
-
 Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::string_view name, Reading reading,
                       std::string_view help, PartFilter filter) {
   auto write = [=, part_labels = PartLabels()](const Page& page, Exposition& out) mutable {

@@ -4,30 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "export/exposition.hpp"
-#include "model/snapshot.hpp"
+#include "export/native/page.hpp"
 
 namespace gpumeter::native {
-
-/// A Snapshot with the labels that many families share, made once.
-struct Page {
-  struct LabelledGpu {
-    const Gpu& gpu;
-    Labels labels;
-  };
-  struct LabelledReadings {
-    const Readings& readings;
-    Labels labels;
-  };
-
-  explicit Page(const Snapshot& source);
-
-  const Snapshot& snapshot;
-  std::vector<LabelledGpu> gpus;
-  std::vector<LabelledReadings> boards;
-  std::vector<LabelledReadings> slices;
-  std::vector<LabelledReadings> units;
-};
 
 /// A family is a counter if its name ends in _total.
 struct Family {
@@ -55,6 +34,7 @@ Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::
 
 Section gpu_section();
 Section slice_section();
+Section workload_section();
 Section unit_section();
 Section self_section();
 

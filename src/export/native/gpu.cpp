@@ -85,6 +85,7 @@ Section gpu_section() {
     {"gpu_up", "", "1 if the GPU answers and its sample is at most three intervals old. With 0 it has no readings.", write_up},
 
     row("gpu_utilization_ratio", utilization, "Share of the driver's last sample period in which any kernel ran."),
+    row("gpu_utilization_suspect", utilization_suspect, "1 while the driver reports load, but no process that could cause it."),
     row("gpu_busy_seconds_total", busy, "Time in which any kernel ran, with no burst missed. Under MIG, slices count by their size."),
     row("gpu_memory_bandwidth_ratio", memory_bandwidth, "Share of time in which the memory bus was busy."),
     row("gpu_encoder_utilization_ratio", encoder_utilization, "Load on the video encoders."),

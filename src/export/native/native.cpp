@@ -9,12 +9,15 @@ namespace {
 
 std::vector<Section> all_sections() {
   std::vector<Section> sections;
-  for (const auto make : {gpu_section, slice_section, unit_section, self_section}) sections.push_back(make());
+  for (const auto make : {gpu_section, slice_section, workload_section, unit_section, self_section})
+    sections.push_back(make());
   return sections;
 }
 
 class Native : public Vocabulary {
  public:
+  explicit Native(std::size_t most_processes) : most_processes_(most_processes) {}
+
   ReadingSet needs() const override {
     ReadingSet set;
     for (const Section& section : sections_) {
@@ -26,7 +29,7 @@ class Native : public Vocabulary {
   }
 
   void write(const Snapshot& snapshot, Exposition& out) override {
-    const Page page(snapshot);
+    const Page page(snapshot, most_processes_);
     for (const Section& section : sections_) {
       for (const Family& family : section.families) {
         out.family(family.name, family.type(), family.help);
@@ -38,12 +41,15 @@ class Native : public Vocabulary {
   bool fits_open_metrics() const override { return true; }
 
  private:
+  std::size_t most_processes_;
   std::vector<Section> sections_ = all_sections();
 };
 
 }  // namespace
 
-std::unique_ptr<Vocabulary> make_vocabulary() { return std::make_unique<Native>(); }
+std::unique_ptr<Vocabulary> make_vocabulary(std::size_t most_processes) {
+  return std::make_unique<Native>(most_processes);
+}
 
 std::string reference() {
   std::string text =

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/version.hpp"
 #include "export/native/family.hpp"
 #include "export/numbers.hpp"
@@ -46,6 +48,22 @@ void write_invalid(const Page& page, Exposition& out) {
   out.sample({}, static_cast<double>(page.snapshot.invalid_readings));
 }
 
+void write_sources(const Page& page, Exposition& out) {
+  for (const SourceStatus& source : page.snapshot.attribution.sources) {
+    out.sample({Labels("source", source.name)}, source.problem.empty() ? 1 : 0);
+  }
+}
+
+void write_unresolved(const Page& page, Exposition& out) {
+  std::ptrdiff_t count = 0;
+  for (const Gpu& gpu : page.snapshot.gpus) count += std::ranges::count(gpu.processes, false, &Process::resolved);
+  out.sample({}, static_cast<double>(count));
+}
+
+void write_unmapped(const Page& page, Exposition& out) {
+  out.sample({}, page.snapshot.attribution.unmapped_allocations);
+}
+
 }  // namespace
 
 Section self_section() {
@@ -61,6 +79,9 @@ Section self_section() {
     {"gpumeter_driver_seconds_total", "", "Time in those calls, over all threads. Waiting for events is left out.", write_cost<&CallCost::time>},
     {"gpumeter_probe_restarts_total", "`reason` = crash, stall, driver", "Times that the process which talks to the driver was replaced.", write_restarts},
     {"gpumeter_invalid_readings_total", "", "Readings left out of a sample because the driver's value could not be true.", write_invalid},
+    {"gpumeter_source_up", "`source` = proc, users, containers, kubernetes, pod_files, kubelet, resource_slices, slurm, slurm_controller", "Whether a source of owners works. One that this host has no use for is absent.", write_sources},
+    {"gpumeter_unresolved_processes", "", "Processes on a GPU that are gone from /proc or hidden there.", write_unresolved},
+    {"gpumeter_unmapped_allocations", "", "Devices that a scheduler has given out and that match no GPU or slice here. The log names them.", write_unmapped},
   }};
   // clang-format on
 }

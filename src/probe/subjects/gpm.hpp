@@ -6,9 +6,9 @@ namespace gpumeter::probe {
 
 struct GpmMetric {
   Slot slot;
-  unsigned id;
+  unsigned id = 0;
   Scale scale;
-  bool per_slice;
+  bool per_slice = false;
 };
 
 inline constexpr std::array<GpmMetric, 10> gpm_metrics{{

@@ -41,8 +41,12 @@ class Processes {
     merge(gpu.sample.processes);
     gpu.set(Reading::process_count, static_cast<double>(gpu.sample.processes.size()));
     // An empty, idle GPU has no shares to ask for, which saves a third of its time in the driver.
-    const bool idle = !had_any && gpu.sample.processes.empty() && gpu.value(Reading::mean_utilization) == 0.0;
-    if (gpu.plan.wanted.has(Reading::process_shares)) read_shares(gpu, idle);
+    const auto empty = [&] { return !had_any && gpu.sample.processes.empty(); };
+    if (gpu.plan.wanted.has(Reading::process_shares))
+      read_shares(gpu, empty() && gpu.value(Reading::mean_utilization) == 0.0);
+    // Some idle GPUs have read 100% for days.
+    const Value load = gpu.value(Reading::utilization);
+    gpu.set(Reading::utilization_suspect, load ? Value(empty() && *load > 0) : load);
     return Absence::none;
   }
 
@@ -66,6 +70,7 @@ class Processes {
     const auto count = static_cast<double>(gpu.sample.processes.size());
     gpu.set(Reading::process_count, worst == Absence::none ? Value(count) : std::unexpected(worst));
     gpu.set(Reading::process_shares, std::unexpected(Absence::unsupported));
+    gpu.set(Reading::utilization_suspect, std::unexpected(Absence::unsupported));
     return Absence::none;
   }
 
@@ -194,7 +199,11 @@ class Processes {
 }  // namespace
 
 Subject processes(Gpu& /*gpu*/) {
-  return {{}, {{{Reading::process_count, Reading::process_shares}, every_round, Processes{}, {Reading::mig_enabled}}}};
+  return {{},
+          {{{Reading::process_count, Reading::process_shares, Reading::utilization_suspect},
+            every_round,
+            Processes{},
+            {Reading::mig_enabled}}}};
 }
 
 }  // namespace gpumeter::probe

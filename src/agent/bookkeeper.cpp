@@ -1,0 +1,72 @@
+#include "agent/bookkeeper.hpp"
+
+#include <malloc.h>
+
+namespace gpumeter {
+namespace {
+
+owners::Config owners_config(const AgentConfig& config) {
+  owners::Config result = config.owners;
+  result.paths = config.paths;
+  result.poll_period = std::clamp(config.interval, 1.0, 10.0);
+  return result;
+}
+
+bool is_up(const GpuTable::Record& record) { return record.sample && record.sample->state == GpuState::up; }
+
+}  // namespace
+
+Bookkeeper::Bookkeeper(const AgentConfig& config)
+    : config_(config), owners_(owners_config(config), config.shelf_life()), budget_{config.most_workloads} {}
+
+void Bookkeeper::book(GpuTable::Record& record, const Increases& increases) {
+  record.processes.clear();
+  if (!is_up(record)) return;
+  const GpuSample& sample = *record.sample;
+  const Seconds now = steady_now();
+  owners_.read_processes(sample, now);
+  // After a gap, or a call that hung, whoever is there now need not have been there throughout.
+  const bool watched = sample.span <= config_.shelf_life() && now - sample.taken_at <= config_.shelf_life();
+  enter(record, watched ? sample.span : 0, increases);
+}
+
+void Bookkeeper::enter(GpuTable::Record& record, Seconds watched, const Increases& increases) {
+  if (!record.ledger) record.ledger = std::make_unique<Ledger>(budget_);
+  record.processes = owners_.processes(*record.sample);
+  record.ledger->book({*record.sample, record.processes, owners_.allocations(record.identity), owners_.has_scheduler()},
+                      watched, increases, {steady_now(), wall_now()});
+}
+
+void Bookkeeper::review(std::list<GpuTable::Record>& records) {
+  std::vector<owners::InventoryEntry> inventory;
+  inventory.reserve(records.size());
+  for (const GpuTable::Record& record : records) {
+    const bool sliced = is_up(record) && record.sample->readings.get(Reading::mig_enabled) == 1.0;
+    inventory.push_back(
+        {record.identity, sliced ? std::span(record.sample->slices) : std::span<const Slice>(), sliced});
+  }
+  const Ledger::Time now{steady_now(), wall_now()};
+  const auto news = owners_.review(inventory, now.steady);
+  for (GpuTable::Record& record : records) {
+    if (!record.ledger) continue;
+    for (const auto& [pending, named] : news.settled) record.ledger->settle(*pending, named, now);
+    const bool fresh = is_up(record) && now.steady - record.sample->taken_at <= config_.shelf_life();
+    if (news.changed && fresh) enter(record, 0, {});
+    record.ledger->expire(now.steady);
+  }
+
+  // After a flood of short jobs, the allocator would keep their pages for good.
+  constexpr std::size_t worth_trimming = 64;
+  most_accounts_ = std::max(most_accounts_, budget_.used);
+  if (most_accounts_ > (2 * budget_.used) + worth_trimming) {
+    most_accounts_ = budget_.used;
+    malloc_trim(0);
+  }
+}
+
+void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) {
+  if (record.ledger) gpu.workloads = record.ledger->workloads(gpu.up());
+  if (gpu.up()) gpu.processes = record.processes;
+}
+
+}  // namespace gpumeter

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "agent/gpu_table.hpp"
+#include "owners/owners.hpp"
+
+namespace gpumeter {
+
+/// Brings samples and owners together in each GPU's ledger.
+class Bookkeeper {
+ public:
+  explicit Bookkeeper(const AgentConfig& config);
+
+  int news_fd() const { return owners_.news_fd(); }
+
+  /// Books the sample that `record` has just taken.
+  void book(GpuTable::Record& record, const Increases& increases);
+
+  /// Takes in what the sources have learnt since the samples were booked. Call it before each Snapshot.
+  void review(std::list<GpuTable::Record>& records);
+
+  static void present(GpuTable::Record& record, Gpu& gpu);
+  Attribution attribution() const { return owners_.attribution(); }
+
+ private:
+  void enter(GpuTable::Record& record, Seconds watched, const Increases& increases);
+
+  const AgentConfig& config_;
+  owners::Owners owners_;
+  AccountBudget budget_;
+  std::size_t most_accounts_ = 0;  // since memory was last given back
+};
+
+}  // namespace gpumeter

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace gpumeter {
+
+/// Where the host's files are.
+struct Paths {
+  std::string rootfs = "/";
+  std::string procfs = "/proc";
+  std::string sysfs = "/sys";
+  std::string runtime;
+};
+
+}  // namespace gpumeter
