@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <csignal>
 #include <thread>
 
@@ -76,7 +77,22 @@ Return Call::reach(const Device& other) {
   return suffer(question_, true);
 }
 
-const Moment& Call::now() { return now_ ? *now_ : now_.emplace(moment_at(wall_now())); }
+const Moment& Call::now() {
+  // Adding up every process's load costs more than a cheap call to a real driver, so a burst of calls shares one sum.
+  constexpr Seconds burst = 0.001;
+  thread_local struct {
+    std::uintptr_t handle;
+    Seconds wall;
+    Moment moment;
+  } last;
+  if (!now_) {
+    const Seconds wall = wall_now();
+    if (last.handle != device_->handle || std::abs(wall - last.wall) > burst)
+      last = {device_->handle, wall, moment_at(wall)};
+    now_ = last.moment;
+  }
+  return *now_;
+}
 
 std::expected<const Answer*, Return> Call::ask(const Question& part) {
   count_call(part);

@@ -1,6 +1,5 @@
 #include "sim/driver.hpp"
 
-#include <malloc.h>
 #include <sys/stat.h>
 
 #include <atomic>
@@ -8,6 +7,7 @@
 #include <tuple>
 
 #include "base/environment.hpp"
+#include "base/footprint.hpp"
 #include "sim/host.hpp"
 #include "sim/scenario.hpp"
 
@@ -54,7 +54,8 @@ struct State {
     }
     if (!host_root.empty()) write_host(host_root, next, world.get());
     world = std::move(*loaded);
-    malloc_trim(0);  // the parser's memory would count against whichever monitor is being measured
+    // The parser's memory would count against whichever monitor is being measured.
+    for (const char* library : {"libyaml-cpp", "libstdc++"}) shed_startup_pages(library);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/footprint.hpp"
 #include "base/host_name.hpp"
 #include "base/log.hpp"
 
@@ -70,7 +71,7 @@ void Agent::take(GpuSample sample) {
   if (!round_began_) round_began_ = steady_now();
   publish_within(longest_grace);
   Increases increases;
-  books_.book(gpus_.take(std::move(sample), increases), increases);
+  books_.book(gpus_.take(std::move(sample), increases), increases, latest_.has_viewer());
 }
 
 void Agent::take(UnitSample unit) {
@@ -121,7 +122,12 @@ void Agent::publish() {
   }
   note_stall(snapshot);
   report(snapshot.driver);
+  const bool started = std::ranges::any_of(snapshot.gpus, &Gpu::up) && now > shed_at_;
   latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
+  if (started) {
+    shed_startup_pages();
+    shed_at_ = std::numeric_limits<Seconds>::infinity();
+  }
 
   // Without samples there are still Snapshots, so that ages grow and readings expire on time.
   round_began_.reset();

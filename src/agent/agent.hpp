@@ -1,28 +1,10 @@
 #pragma once
 
-#include <mutex>
-
 #include "agent/bookkeeper.hpp"
 #include "agent/supervisor.hpp"
+#include "model/latest_snapshot.hpp"
 
 namespace gpumeter {
-
-/// Where the agent's thread leaves each Snapshot for the outputs.
-class LatestSnapshot {
- public:
-  SnapshotPtr get() const {
-    const std::scoped_lock lock(mutex_);
-    return snapshot_;
-  }
-  void set(SnapshotPtr snapshot) {
-    const std::scoped_lock lock(mutex_);
-    snapshot_.swap(snapshot);
-  }
-
- private:
-  mutable std::mutex mutex_;
-  SnapshotPtr snapshot_;
-};
 
 /// Turns what the probe says into Snapshots: one each round, and one whenever a state changes.
 class Agent {
@@ -55,6 +37,7 @@ class Agent {
   std::string host_;
 
   Seconds publish_at_ = 0;
+  Seconds shed_at_ = steady_now() + 0.5;  // once the first round is over
   bool has_news_ = false;
   Seconds news_taken_at_ = 0;
   std::optional<Seconds> round_began_;

@@ -19,12 +19,12 @@ bool is_up(const GpuTable::Record& record) { return record.sample && record.samp
 Bookkeeper::Bookkeeper(const AgentConfig& config)
     : config_(config), owners_(owners_config(config), config.shelf_life()), budget_{config.most_workloads} {}
 
-void Bookkeeper::book(GpuTable::Record& record, const Increases& increases) {
+void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool someone_looks) {
   record.processes.clear();
   if (!is_up(record)) return;
   const GpuSample& sample = *record.sample;
   const Seconds now = steady_now();
-  owners_.read_processes(sample, now);
+  owners_.read_processes(sample, now, someone_looks);
   // After a gap, or a call that hung, whoever is there now need not have been there throughout.
   const bool watched = sample.span <= config_.shelf_life() && now - sample.taken_at <= config_.shelf_life();
   enter(record, watched ? sample.span : 0, increases);

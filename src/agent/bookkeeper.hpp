@@ -13,7 +13,7 @@ class Bookkeeper {
   int news_fd() const { return owners_.news_fd(); }
 
   /// Books the sample that `record` has just taken.
-  void book(GpuTable::Record& record, const Increases& increases);
+  void book(GpuTable::Record& record, const Increases& increases, bool someone_looks);
 
   /// Takes in what the sources have learnt since the samples were booked. Call it before each Snapshot.
   void review(std::list<GpuTable::Record>& records);

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
@@ -11,6 +13,14 @@
 
 namespace gpumeter::cli {
 namespace {
+
+/// Each process on a GPU takes one, and the usual soft limit is 1024.
+void allow_all_descriptors() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 void announce(const std::string& address) {
   const bool local = address.starts_with("localhost:") || address.starts_with("127.") || address.starts_with("[::1]:");
@@ -39,6 +49,7 @@ owners::Config find_sources(const ServeOptions& options) {
 }  // namespace
 
 Result<> serve(const ServeOptions& options) {
+  allow_all_descriptors();
   const Fd stop = signal_fd({SIGTERM, SIGINT, SIGHUP});
   auto host = choose_host(options.host);
   if (!host) return std::unexpected(host.error());
@@ -55,7 +66,7 @@ Result<> serve(const ServeOptions& options) {
   if (std::ranges::find(options.metrics, "native") == options.metrics.end()) vocabularies.clear();
 
   LatestSnapshot latest;
-  Endpoints endpoints([&latest] { return latest.get(); }, std::move(vocabularies));
+  Endpoints endpoints(latest, std::move(vocabularies));
   net::HttpServer server([&endpoints](const net::Request& request) { return endpoints.respond(request); });
   std::vector<std::string> addresses;
   for (const std::string& address : options.addresses) {

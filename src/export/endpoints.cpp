@@ -30,15 +30,15 @@ net::Response index_page(const Snapshot& snapshot) {
 
 }  // namespace
 
-Endpoints::Endpoints(std::function<SnapshotPtr()> latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies)
-    : latest_(std::move(latest)), vocabularies_(std::move(vocabularies)) {}
+Endpoints::Endpoints(LatestSnapshot& latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies)
+    : latest_(latest), vocabularies_(std::move(vocabularies)) {}
 
 net::Response Endpoints::respond(const net::Request& request) {
   if (request.path == "/metrics") return serve(metrics_format(request), request);
   if (request.path == "/api/v1/snapshot") return serve(Document::json, request);
   if (request.path == "/healthz") return net::plain_text(200, "ok\n");
-  if (request.path == "/readyz") return readiness(*latest_());
-  if (request.path == "/") return index_page(*latest_());
+  if (request.path == "/readyz") return readiness(*latest_.get());
+  if (request.path == "/") return index_page(*latest_.get());
   return net::plain_text(404, "not found\n");
 }
 
@@ -51,7 +51,8 @@ Endpoints::Document Endpoints::metrics_format(const net::Request& request) const
 }
 
 net::Response Endpoints::serve(Document document, const net::Request& request) {
-  if (SnapshotPtr snapshot = latest_(); snapshot != rendered_) {
+  if (document == Document::json) latest_.note_viewer();
+  if (SnapshotPtr snapshot = latest_.get(); snapshot != rendered_) {
     rendered_ = std::move(snapshot);
     cache_ = {};
     drafted_.reset();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <memory>
 #include <vector>
 
 #include "export/vocabulary.hpp"
+#include "model/latest_snapshot.hpp"
 #include "net/gzip.hpp"
 #include "net/http_server.hpp"
 
@@ -15,7 +15,7 @@ namespace gpumeter {
 /// It runs on the server's one thread.
 class Endpoints {
  public:
-  Endpoints(std::function<SnapshotPtr()> latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies);
+  Endpoints(LatestSnapshot& latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies);
 
   net::Response respond(const net::Request& request);
 
@@ -30,7 +30,7 @@ class Endpoints {
   net::Response serve(Document document, const net::Request& request);
   void render(Document document, std::string& out);
 
-  std::function<SnapshotPtr()> latest_;
+  LatestSnapshot& latest_;
   std::vector<std::unique_ptr<Vocabulary>> vocabularies_;
   SnapshotPtr rendered_;
   std::array<Bodies, 3> cache_;

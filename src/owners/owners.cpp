@@ -90,7 +90,9 @@ Owners::~Owners() = default;
 
 int Owners::news_fd() const { return state_->context->news_fd(); }
 
-void Owners::read_processes(const GpuSample& sample, Seconds now) { state_->table.update(sample, now); }
+void Owners::read_processes(const GpuSample& sample, Seconds now, bool looks) {
+  state_->table.update(sample, now, looks);
+}
 std::vector<Process> Owners::processes(const GpuSample& sample) const { return state_->table.describe(sample); }
 
 Owners::News Owners::review(std::span<const InventoryEntry> inventory, Seconds now) {

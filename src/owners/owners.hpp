@@ -27,7 +27,8 @@ class Owners {
   /// Readable when a source has learnt something, until `review` is called.
   int news_fd() const;
 
-  void read_processes(const GpuSample& sample, Seconds now);
+  /// `looks` says that someone is reading the CPU and memory of processes.
+  void read_processes(const GpuSample& sample, Seconds now, bool looks);
   std::vector<Process> processes(const GpuSample& sample) const;
 
   /// Takes in what the sources have learnt, and places allocations on the node's GPUs.

@@ -11,6 +11,15 @@ constexpr Seconds same_round = 0.05;
 /// A process can be moved to another cgroup, though few that use a GPU ever are.
 constexpr Seconds recheck_period = 60;
 
+/// How old a process's name, CPU and memory may be while nobody looks at them.
+constexpr Seconds unwatched_period = 15;
+
+/// Between half the period and all of it, so that no one round reads every process.
+Seconds staggered(Seconds period, std::uint32_t pid) {
+  constexpr unsigned steps = 32;
+  return period * (1 - (pid % steps / (2.0 * steps)));
+}
+
 Process::Role role_of(std::string_view command, const ProcessSample& use) {
   constexpr auto display_servers = parts::names("X", "Xorg", "Xorg.bin", "Xwayland", "Xvnc", "gnome-shell", "kwin_x11",
                                                 "kwin_wayland", "mutter", "sway", "weston", "Hyprland", "cosmic-comp");
@@ -25,6 +34,7 @@ Process::Role role_of(std::string_view command, const ProcessSample& use) {
 ProcessTable::ProcessTable(const ContextPtr& context, Claims& claims, Users& users)
     : context_(context),
       procfs_(context->config.paths.procfs),
+      exits_(context->config.paths.procfs),
       foreign_(procfs_.is_foreign()),
       claims_(claims),
       users_(users) {
@@ -34,16 +44,24 @@ ProcessTable::ProcessTable(const ContextPtr& context, Claims& claims, Users& use
   }
 }
 
-void ProcessTable::update(const GpuSample& sample, Seconds now) {
+void ProcessTable::update(const GpuSample& sample, Seconds now, bool looks) {
+  if (sample.processes.empty()) return;
+  for (const std::uint32_t pid : exits_.exited()) {
+    if (const auto entry = entries_.find(pid); entry != entries_.end()) entry->second.exit_watch = {};
+  }
   for (const ProcessSample& use : sample.processes) {
     if (use.pid == 0) continue;
     Entry& entry = entries_[use.pid];
-    if (now - entry.read_at >= same_round) update(entry, use, now);
+    const bool known_alive = entry.exit_watch && entry.claim && !looks && now < entry.read_again_at;
+    if (!known_alive && now - entry.read_at >= same_round) update(entry, use, now);
+    entry.seen_at = now;
   }
 }
 
 void ProcessTable::update(Entry& entry, const ProcessSample& use, Seconds now) {
   const Seconds elapsed = now - std::exchange(entry.read_at, now);
+  // The watch comes first, so that it is on the process that is then read, or on one that has already exited.
+  Fd exit_watch = entry.exit_watch ? std::move(entry.exit_watch) : exits_.watch(use.pid, entries_.size());
   auto stat = procfs_.stat(use.pid);
   const bool same = stat && entry.claim && !entry.gone && stat->start_time == entry.stat.start_time;
   // The load of a process that has just ended is still its owner's, even if the pid has gone to another since.
@@ -56,6 +74,8 @@ void ProcessTable::update(Entry& entry, const ProcessSample& use, Seconds now) {
   if (!stat) return;
   if (same) entry.cpu = std::max(stat->cpu_seconds - entry.stat.cpu_seconds, 0.0) / elapsed;
   entry.stat = std::move(*stat);
+  entry.exit_watch = std::move(exit_watch);
+  entry.read_again_at = now + staggered(unwatched_period, use.pid);
   if (now >= entry.recheck_at) find_owner(entry, use.pid, now);
 }
 
@@ -73,9 +93,7 @@ void ProcessTable::find_owner(Entry& entry, std::uint32_t pid, Seconds now) {
   entry.uid = *uid;
   entry.user = users_.name(*uid, now).value_or(std::to_string(*uid));
   entry.claim = claims_.claim(std::move(cgroup), *uid, pid, now);
-  // Spread out, so that no one round rechecks them all.
-  constexpr unsigned spread = 32;
-  entry.recheck_at = now + (recheck_period * (1 - (pid % spread / (2.0 * spread))));
+  entry.recheck_at = now + staggered(recheck_period, pid);
 }
 
 std::vector<Process> ProcessTable::describe(const GpuSample& sample) const {
@@ -106,7 +124,7 @@ void ProcessTable::refresh_user_names(Seconds now) {
 }
 
 void ProcessTable::forget_older_than(Seconds time) {
-  if (std::erase_if(entries_, [&](const auto& entry) { return entry.second.read_at < time; }) > entries_.size())
+  if (std::erase_if(entries_, [&](const auto& entry) { return entry.second.seen_at < time; }) > entries_.size())
     entries_.rehash(0);
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "owners/claims.hpp"
+#include "owners/exit_watch.hpp"
 #include "owners/procfs.hpp"
 
 namespace gpumeter::owners {
@@ -13,8 +14,8 @@ class ProcessTable {
  public:
   ProcessTable(const ContextPtr& context, Claims& claims, Users& users);
 
-  /// Reads /proc for the sample's processes.
-  void update(const GpuSample& sample, Seconds now);
+  /// Reads /proc for the sample's processes. Their CPU and memory are read every round only while someone `looks`.
+  void update(const GpuSample& sample, Seconds now, bool looks);
 
   /// Those processes as they were last read, with their owners as they are now.
   std::vector<Process> describe(const GpuSample& sample) const;
@@ -29,7 +30,10 @@ class ProcessTable {
     std::string user{};
     std::optional<double> cpu{};
     std::shared_ptr<const Claim> claim{};  // null if the pid cannot be resolved
+    Fd exit_watch{};
+    Seconds seen_at = 0;
     Seconds read_at = 0;
+    Seconds read_again_at = 0;
     Seconds recheck_at = 0;
     bool gone = false;
   };
@@ -39,6 +43,7 @@ class ProcessTable {
 
   ContextPtr context_;
   Procfs procfs_;
+  ExitWatch exits_;
   bool foreign_;
   Claims& claims_;
   Users& users_;

@@ -87,11 +87,16 @@ std::optional<std::string> Procfs::memory_of(std::uint32_t pid, std::string_view
   return text.wait_for(std::chrono::seconds(1)) == std::future_status::ready ? text.get() : std::nullopt;
 }
 
+bool Procfs::shows_our_pids() const {
+  // A /proc from a namespace further out shows several pids for us.
+  const auto status = read_file(under(root_, "self/status"));
+  return status && !value_of_line(*status, "NSpid:").contains('\t');
+}
+
 bool Procfs::is_foreign() const {
-  // The kernel gives the first PID namespace this fixed number. A /proc from further out shows several pids for us.
+  // The kernel gives the first PID namespace this fixed number.
   const std::string ours = link_target(under(root_, "self/ns/pid"));
-  if (ours.empty() || ours == "pid:[4026531836]") return false;
-  return !value_of_line(read_file(under(root_, "self/status")).value_or(""), "NSpid:").contains('\t');
+  return !ours.empty() && ours != "pid:[4026531836]" && shows_our_pids();
 }
 
 bool Procfs::has_gpu_open(std::uint32_t pid) const {

@@ -31,6 +31,7 @@ class Procfs {
 
   /// Whether this /proc is that of a PID namespace below the host's, in which the driver's pids may mean others.
   bool is_foreign() const;
+  bool shows_our_pids() const;
   bool has_gpu_open(std::uint32_t pid) const;
 
  private:

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/footprint.hpp"
 #include "probe/session.hpp"
 
 namespace gpumeter::probe {
@@ -73,6 +74,8 @@ void main() {
     ending.stop();
   }).detach();
 
+  constexpr Seconds first_round_over = 0.5;
+  if (ending.sleep_for(first_round_over)) shed_startup_pages();
   while (ending.sleep_for(3600)) continue;
   std::this_thread::sleep_for(as_duration(grace));
   std::_Exit(EXIT_SUCCESS);

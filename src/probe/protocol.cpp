@@ -22,7 +22,7 @@ concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T
                 std::is_same_v<T, Readings::Entry> || std::is_same_v<T, Shares>;
 
 struct Writer {
-  std::string out;
+  std::string& out;
 
   template <Plain T>
   void put(const T& value) {
@@ -102,14 +102,28 @@ struct Reader {
   }
 };
 
+template <class Content>
+void append_message(std::string& out, const Content& content) {
+  Writer writer{out};
+  writer.put(static_cast<std::uint8_t>(boost::mp11::mp_find<Message, Content>::value));
+  writer.put(content);
+}
+
+template <class Content>
+void append_frame(std::string& out, const Content& content) {
+  const std::size_t start = out.size();
+  out.append(sizeof(Length), '\0');
+  append_message(out, content);
+  const auto length = static_cast<Length>(out.size() - start - sizeof(Length));
+  std::memcpy(&out[start], &length, sizeof length);
+}
+
 }  // namespace
 
 std::string encode(const Message& message) {
-  Writer writer;
-  writer.out.reserve(8 * kibibyte);
-  writer.put(static_cast<std::uint8_t>(message.index()));
-  std::visit([&](const auto& content) { writer.put(content); }, message);
-  return std::move(writer.out);
+  std::string bytes;
+  std::visit([&](const auto& content) { append_message(bytes, content); }, message);
+  return bytes;
 }
 
 std::optional<Message> decode(std::string_view bytes) {
@@ -125,19 +139,30 @@ std::optional<Message> decode(std::string_view bytes) {
 }
 
 void Channel::send(const Message& message) {
-  std::string frame = encode(message);
-  const auto length = static_cast<Length>(frame.size());
-  frame.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
+  {
+    const std::scoped_lock lock(sending_);
+    std::visit([this](const auto& content) { append_frame(outbox_, content); }, message);
+  }
+  flush();
+}
+
+void Channel::post(const GpuSample& sample) {
   const std::scoped_lock lock(sending_);
-  for (std::string_view rest = frame; !rest.empty();) {
+  append_frame(outbox_, sample);
+}
+
+void Channel::flush() {
+  const std::scoped_lock lock(sending_);
+  for (std::string_view rest = outbox_; !rest.empty();) {
     const auto sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;
+    if (sent < 0 && errno != EINTR) break;
     if (sent > 0) rest.remove_prefix(static_cast<std::size_t>(sent));
   }
+  outbox_.clear();
 }
 
 Result<std::vector<Message>> Channel::receive() {
-  std::array<char, 32 * kibibyte> chunk;  // NOLINT(*-member-init): recv() fills it
+  std::array<char, 64 * kibibyte> chunk;  // NOLINT(*-member-init): recv() fills it
   const auto count = recv(socket_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) return failure("{}", closed);
   if (count > 0) inbox_.append(chunk.data(), static_cast<std::size_t>(count));

@@ -62,6 +62,10 @@ class Channel {
   /// A message to a peer that has gone is dropped: `receive` is what reports that.
   void send(const Message& message);
 
+  /// Keeps a sample back until the next `flush` or `send`, so that a round wakes the agent once.
+  void post(const GpuSample& sample);
+  void flush();
+
   /// The messages that have arrived whole, without waiting. Fails once the peer has closed or has sent nonsense.
   Result<std::vector<Message>> receive();
 
@@ -70,6 +74,7 @@ class Channel {
  private:
   Fd socket_;
   std::mutex sending_;
+  std::string outbox_;
   std::string inbox_;
 };
 

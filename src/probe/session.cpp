@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "probe/events.hpp"
 #include "probe/record/record.hpp"
+#include "probe/sweeper.hpp"
 #include "probe/units.hpp"
-#include "probe/worker.hpp"
 
 namespace gpumeter::probe {
 namespace {
@@ -47,12 +47,13 @@ DriverStatus describe(const Session& session, Caller& driver, unsigned gpu_count
           .gpu_count = std::min(gpu_count, most_gpus)};
 }
 
-/// The GPUs have a thread each. This one reads the units, and ends the probe if GPUs come or go.
+/// Other threads read the GPUs. This one reads the units, and ends the probe if GPUs come or go.
 void sample(Session& session, Caller& driver, unsigned gpu_count) {
   session.events = driver.get<Fn::event_set_create>().value_or(nullptr);
   {
     std::deque<Worker> workers;
     for (unsigned index = 0; index < std::min(gpu_count, most_gpus); ++index) workers.emplace_back(session, index);
+    const Sweeper sweeper(session, workers);
     const EventWatcher watcher(session, workers);
 
     const auto units =

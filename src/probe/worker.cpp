@@ -33,20 +33,27 @@ void Worker::refresh() {
 }
 
 void Worker::run() {
-  Seconds due = 0;
+  constexpr Seconds until_woken = 3600;
   Seconds may_refresh_at = 0;
-  while (alarm_.sleep_until(refresh_wanted_ ? std::min(due, may_refresh_at) : due)) {
-    const Seconds now = steady_now();
-    if (now >= may_refresh_at && refresh_wanted_.exchange(false)) {
+  do {
+    if (steady_now() >= may_refresh_at && refresh_wanted_.exchange(false)) {
+      const std::scoped_lock lock(working_);
       if (schedule_) schedule_->refresh();
-      may_refresh_at = now + least_refresh_gap;
-    } else if (now < due) {
-      continue;
+      due_ = 0;
+      may_refresh_at = steady_now() + least_refresh_gap;
     }
-    take_round();
-    due = session_.next_tick(session_.plan.round());
-  }
+    take_round_if_due();
+    session_.channel.flush();
+  } while (alarm_.sleep_until(refresh_wanted_ ? may_refresh_at : steady_now() + until_woken));
+  const std::scoped_lock lock(working_);
   schedule_.reset();  // frees its GPM samples while the driver is still initialised
+}
+
+void Worker::take_round_if_due() {
+  const std::unique_lock lock(working_, std::try_to_lock);
+  if (!lock || steady_now() < due_ || session_.ending.stopped()) return;
+  take_round();
+  due_ = session_.next_tick(session_.plan.round());
 }
 
 void Worker::take_round() {
@@ -64,7 +71,7 @@ void Worker::take_round() {
   const Caller::Outcome outcome = driver_.take_outcome();
   const Return worst = attached != Return::success ? attached : outcome.worst;
   const bool gone = worst == Return::gpu_is_lost || worst == Return::gpu_not_found || ends_session(worst);
-  if (gpu_ && !gone && (outcome.answered > 0 || worst == Return::success)) return session_.channel.send(gpu_->sample);
+  if (gpu_ && !gone && (outcome.answered > 0 || worst == Return::success)) return session_.channel.post(gpu_->sample);
 
   schedule_.reset();
   gpu_.reset();

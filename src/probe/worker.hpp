@@ -9,12 +9,17 @@
 
 namespace gpumeter::probe {
 
-/// The thread of one GPU: it attaches, sends a Sample each round, and attaches again after the GPU was lost.
+/// One GPU: it attaches, sends a Sample each round, and attaches again after the GPU was lost. Its own thread takes
+/// the first round, those that follow an event, and those that the Sweeper has not got to in time.
 class Worker {
  public:
   Worker(Session& session, unsigned index);
 
   void stop() { alarm_.stop(); }
+  void wake() { alarm_.ring(); }
+
+  /// Does nothing while another thread is at it. The Sample waits in the channel for a flush.
+  void take_round_if_due();
 
   unsigned index() const { return index_; }
   bool has(nvml::Device handle) const { return handle != nullptr && handle == handle_; }
@@ -30,6 +35,9 @@ class Worker {
 
   Session& session_;
   unsigned index_;
+
+  std::mutex working_;  // guards what follows, up to the atomics
+  Seconds due_ = 0;
   Caller driver_;
   std::optional<Gpu> gpu_;
   std::optional<Schedule> schedule_;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "model/snapshot.hpp"
+
+namespace gpumeter {
+
+/// Where the agent's thread leaves each Snapshot for the outputs.
+class LatestSnapshot {
+ public:
+  SnapshotPtr get() const {
+    const std::scoped_lock lock(mutex_);
+    return snapshot_;
+  }
+  void set(SnapshotPtr snapshot) {
+    const std::scoped_lock lock(mutex_);
+    snapshot_.swap(snapshot);
+  }
+
+  /// For an output that shows the CPU and memory of processes, which are read less often while none does.
+  void note_viewer() { viewed_until_ = steady_now() + 60; }
+  bool has_viewer() const { return steady_now() < viewed_until_; }
+
+ private:
+  mutable std::mutex mutex_;
+  SnapshotPtr snapshot_;
+  std::atomic<Seconds> viewed_until_ = 0;
+};
+
+}  // namespace gpumeter

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+#include <thread>
+
+#include "probe/worker.hpp"
+
+namespace gpumeter::probe {
+
+/// Reads all GPUs in turn on one thread, which costs a third of what waking a thread for each does; the driver takes
+/// their calls one at a time anyway. When a sweep is slow or stuck, the GPUs' own threads take over.
+class Sweeper {
+ public:
+  Sweeper(Session& session, std::deque<Worker>& workers);
+  Sweeper(const Sweeper&) = delete;
+  Sweeper& operator=(const Sweeper&) = delete;
+
+  /// `session.ending` must have been stopped.
+  ~Sweeper();
+
+ private:
+  void sweep();
+  void stand_by();
+  void call_for_help_at(Seconds time);
+  Seconds next_deadline() const;
+
+  Session& session_;
+  std::deque<Worker>& workers_;
+  Fd timer_;  // moved on after each sweep, so that it wakes no one while all is well
+  std::jthread sweeping_;
+  std::jthread standing_by_;
+};
+
+}  // namespace gpumeter::probe
