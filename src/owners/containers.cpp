@@ -28,17 +28,24 @@ Found from_docker_files(const Config& config, const std::string& id) {
   return record ? from_inspection(Json(*record)) : std::unexpected(record.error());
 }
 
+Found from_podman_list(const std::string& path, const std::string& id) {
+  const auto list = read_json(path);
+  if (!list) return std::unexpected(list.error());
+  for (const Json container : Json(*list).items()) {
+    const auto names = container["names"].items();
+    if (container["id"].text() != id || names.empty()) continue;
+    const auto metadata = parse_json(container["metadata"].text()).value_or(nullptr);
+    return Owner{{.kind = OwnerKind::container, .container = names.front().text()},
+                 {.image = Json(metadata)["image-name"].text()}};
+  }
+  return std::nullopt;
+}
+
 Found from_podman_files(const Config& config, const std::string& id) {
-  for (const char* file : {"containers.json", "volatile-containers.json"}) {
-    const auto list =
-        read_json(under(config.paths.rootfs, fmt::format("var/lib/containers/storage/overlay-containers/{}", file)));
-    if (!list) return std::unexpected(list.error());
-    for (const Json container : Json(*list).items()) {
-      const auto names = container["names"].items();
-      if (container["id"].text() != id || names.empty()) continue;
-      const auto metadata = parse_json(container["metadata"].text()).value_or(nullptr);
-      return Owner{{.kind = OwnerKind::container, .container = names.front().text()},
-                   {.image = Json(metadata)["image-name"].text()}};
+  for (const char* driver : {"overlay", "vfs", "btrfs", "zfs"}) {
+    for (const char* file : {"containers.json", "volatile-containers.json"}) {
+      const auto path = fmt::format("var/lib/containers/storage/{}-containers/{}", driver, file);
+      if (Found found = from_podman_list(under(config.paths.rootfs, path), id); found != std::nullopt) return found;
     }
   }
   return std::nullopt;

@@ -86,7 +86,7 @@ class Node:
             "TSAN_OPTIONS": f"log_path={self.folder}/sanitizer",
         }
 
-    def start(self, *flags, demo=True, interval=INTERVAL, environment=(), prefix=()):
+    def start(self, *flags, demo=True, interval=INTERVAL, environment=(), prefix=(), binary=BINARY):
         """Without `demo`, the flags say where the library is, and the host is this node's folder."""
         host = (
             [f"--demo={self.file}"]
@@ -101,7 +101,7 @@ class Node:
         agent = Agent(
             [
                 *prefix,
-                BINARY,
+                binary,
                 "serve",
                 *host,
                 *listen,
@@ -166,13 +166,13 @@ def watch(agent, seconds):
 
 
 def over(agent, seconds):
-    """Two scrapes some time apart, and the time between their snapshots."""
+    """Two scrapes some time apart, and the time between their samples."""
 
     def stamped():
         while True:
             stamp, metrics = agent.snapshot()["timestamp_seconds"], agent.metrics()
             if agent.snapshot()["timestamp_seconds"] == stamp:
-                return metrics, stamp
+                return metrics, stamp - min(series.value for series in metrics.select("gpumeter_sample_age_seconds"))
 
     first, began = stamped()
     time.sleep(seconds)

@@ -6,7 +6,7 @@ import re
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
-from support import SCENARIOS, assert_valid, gpumeter
+from support import SCENARIOS, after_rounds, assert_valid, gpumeter
 from tools.harness import ROOT
 
 # These depend on how long the agent has run, or on when.
@@ -27,8 +27,10 @@ def assert_golden(path, text):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_golden_output(node, name):
-    agent = node.load(name, driver={"frozen_at": 1000}).serve()
-    text = agent.metrics().text
+    agent = node.load(name, driver={"frozen_at": 1000}).serve("--processes")
+    if name == "h100":
+        agent.until(lambda metrics: metrics.select("gpu_workload_allocated", slurm_job=4230))
+    text = after_rounds(agent, 3).text
     assert_valid(text)
     open_metrics = agent.get("/metrics", {"Accept": "application/openmetrics-text"}).body.decode()
     assert list(text_string_to_metric_families(open_metrics))

@@ -1,11 +1,13 @@
+import re
+
 from pytest import approx
 
 from prometheus import Prometheus
 from support import up
-from tools.harness import BINARY, Agent
+from tools.harness import BINARY, ROOT, Agent
 
 
-def test_a_real_prometheus_scrapes_the_demo_and_energy_matches_power(tmp_path):
+def test_a_real_prometheus_scrapes_the_demo_and_answers_the_manuals_queries(tmp_path):
     command = [
         BINARY,
         "serve",
@@ -23,3 +25,13 @@ def test_a_real_prometheus_scrapes_the_demo_and_energy_matches_power(tmp_path):
         assert [value for _, value in ratios] == approx([1] * 8, abs=0.05)
         gaps = prometheus.query("rate(gpu_busy_seconds_total[1m]) - avg_over_time(gpu_utilization_ratio[1m])")
         assert [value for _, value in gaps] == approx([0] * 8, abs=0.05)
+        queries = re.search(r"```promql\n(.*?)```", (ROOT / "docs/attribution.md").read_text(), re.DOTALL)[1].split(
+            "\n\n"
+        )
+        # The demo has run for a minute, not an hour.
+        answers = [prometheus.query(query.replace("> 3600", "> 30")) for query in queries]
+        assert len(answers) == 8 and all(answers)
+        assert [(labels["slurm_job"], labels["gpu"]) for labels, _ in answers[1]] == [("4230", "3")]
+        assert {labels["slurm_job"]: value for labels, value in answers[5]} == approx(
+            {"4211": 0.94, "4230": 0}, abs=0.05
+        )

@@ -50,10 +50,10 @@ Result<Job> Controller::job(const std::string& key, const std::string& node) con
   return job;
 }
 
-Result<std::set<unsigned>> Controller::gpus_in_use(const std::string& node) const {
+Result<unsigned> Controller::gpus_in_use(const std::string& node) const {
   const auto shown = run({"scontrol", "--details", "--oneliner", "show", "node", node});
   if (!shown) return failure("{}; is this node called {}? --node-name says otherwise", shown.error(), node);
-  return gpu_indexes_in(value_of(*shown, "GresUsed="));
+  return gpu_count_in(value_of(*shown, "GresUsed="));
 }
 
 Result<std::set<std::string>> Controller::running_jobs(const std::string& node) const {

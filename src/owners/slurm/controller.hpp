@@ -14,7 +14,7 @@ class Controller {
   /// `key` is a job id or a SLUID.
   Result<Job> job(const std::string& key, const std::string& node) const;
 
-  Result<std::set<unsigned>> gpus_in_use(const std::string& node) const;
+  Result<unsigned> gpus_in_use(const std::string& node) const;
   Result<std::set<std::string>> running_jobs(const std::string& node) const;
 
  private:

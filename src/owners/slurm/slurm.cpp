@@ -59,7 +59,7 @@ class JobFinder {
   Seconds rest_until_ = 0;
 };
 
-/// A job that salloc has made and that runs no step has no cgroup. The cheap question, which of this node's GPUs are
+/// A job that salloc has made and that runs no step has no cgroup. The cheap question, how many of this node's GPUs are
 /// taken, tells whether the costly one, which jobs are running, is needed.
 Result<std::set<std::string>> jobs_without_cgroups(const Controller& controller, Slurm::Seen& seen) {
   const auto node = [&] {
@@ -70,7 +70,7 @@ Result<std::set<std::string>> jobs_without_cgroups(const Controller& controller,
   if (!taken) return std::unexpected(taken.error());
   {
     const std::scoped_lock lock(seen.mutex);
-    if (std::ranges::includes(seen.gpus, *taken)) return {};
+    if (*taken <= seen.gpus.size()) return {};
   }
   auto running = controller.running_jobs(node);
   const std::scoped_lock lock(seen.mutex);

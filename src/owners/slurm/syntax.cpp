@@ -113,6 +113,15 @@ std::set<unsigned> gpu_indexes_in(std::string_view gres) {
   return indexes;
 }
 
+unsigned gpu_count_in(std::string_view gres) {
+  unsigned count = 0;
+  for (const std::string_view item : outer_items(gres)) {
+    const auto counted = cut(item, "(IDX:").first;
+    if (item.starts_with("gpu:")) count += parse_number<unsigned>(counted.substr(counted.rfind(':') + 1)).value_or(0);
+  }
+  return count;
+}
+
 std::string_view value_of(std::string_view text, std::string_view key) {
   const std::string_view rest = consume(text, key) ? text : cut(text, fmt::format(" {}", key)).second;
   return rest.substr(0, rest.find_first_of(" \n"));

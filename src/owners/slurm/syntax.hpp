@@ -20,6 +20,9 @@ std::set<unsigned> parse_indexes(std::string_view text);
 /// The GPUs in "gpu:a100:3(IDX:0-1,3),nic:1(IDX:0)".
 std::set<unsigned> gpu_indexes_in(std::string_view gres);
 
+/// How many GPUs such a list has. A node's list has no indexes for GPUs without a type.
+unsigned gpu_count_in(std::string_view gres);
+
 /// The word after `key`, such as "GresUsed=", in scontrol's output.
 std::string_view value_of(std::string_view text, std::string_view key);
 

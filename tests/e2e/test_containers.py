@@ -1,0 +1,71 @@
+import json
+import subprocess
+
+import pytest
+
+from fakes import Docker
+from hosts import HELD, container_id, docker_record, gpu, host, in_docker, on_gpu, owners
+from support import INTERVAL, up, watch
+
+
+def one_container(node, name="trainer", files=()):
+    return node.load(
+        gpus=[gpu(0, on_gpu(1, 50))], host=host(in_docker(1, name), in_docker(2, "bystander"), files=files)
+    )
+
+
+def info(metrics):
+    return [(series.labels["container"], series.labels.get("image")) for series in metrics.select("gpu_workload_info")]
+
+
+@pytest.mark.sanitized
+def test_a_runtime_is_asked_once_and_only_about_what_is_on_a_gpu(node):
+    records = {container_id(name): docker_record(name) for name in ("trainer", "bystander")}
+    with Docker(node.folder / "d.sock", records) as docker:
+        agent = one_container(node).serve(f"--docker.socket={node.folder}/d.sock")
+        assert info(agent.until(owners)) == [("trainer", "image:1")]
+        assert docker.requests == [f"/containers/{container_id('trainer')}/json"]
+        assert "hunter2" not in agent.metrics().text + str(agent.snapshot()) + agent.log
+
+
+def test_podmans_files_name_a_container_without_a_socket(node):
+    listing = [{"id": container_id("trainer"), "names": ["trainer"], "metadata": json.dumps({"image-name": "image:2"})}]
+    files = {"/var/lib/containers/storage/overlay-containers/containers.json": json.dumps(listing)}
+    assert info(one_container(node, files=files).serve().until(owners)) == [("trainer", "image:2")]
+
+
+def test_a_container_that_nothing_knows_is_its_short_id(node):
+    assert owners(one_container(node).serve().until(owners, timeout=5)) == [container_id("trainer")[:12]]
+
+
+def test_a_hung_socket_costs_only_the_name_and_it_is_tried_again(node):
+    with Docker(node.folder / "d.sock", {container_id("trainer"): docker_record("trainer")}) as docker:
+        docker.hangs = True
+        agent = one_container(node).serve(f"--docker.socket={node.folder}/d.sock")
+        energy = {metrics.get("gpu_energy_joules_total") for metrics in watch(agent, 3) if up(metrics)}
+        assert len(energy) >= 3 / INTERVAL - 3
+        metrics = agent.until(owners)
+        assert metrics.get(HELD, container=container_id("trainer")[:12]) > 9
+        assert metrics.get("gpumeter_source_up", source="containers") == 0
+        docker.hangs = False
+        metrics = agent.until(lambda m: "trainer" in owners(m), timeout=60)
+        assert metrics.get("gpumeter_source_up", source="containers") == 1
+
+
+def test_sigterm_does_not_wait_for_a_hung_source(node):
+    with Docker(node.folder / "d.sock", {}) as docker:
+        docker.hangs = True
+        agent = one_container(node).start(f"--docker.socket={node.folder}/d.sock")
+        agent.until(lambda _: docker.requests)
+        agent.process.terminate()
+        assert agent.process.wait(2) == 0
+
+
+def test_a_hung_user_directory_costs_only_the_name(node):
+    source = node.folder / "hang.cpp"
+    source.write_text('#include <unistd.h>\nextern "C" int getpwuid_r() { for (;;) pause(); }')
+    subprocess.run(["c++", "-shared", "-fPIC", source, "-o", node.folder / "hang.so"], check=True)
+    node.load(gpus=[gpu(0, on_gpu(1, 50))], host={"processes": [{"pid": 1, "command": "python", "uid": 1000}]})
+    metrics = node.serve(environment={"LD_PRELOAD": str(node.folder / "hang.so")}).until(owners)
+    assert metrics.get(HELD, user="1000") > 9 and up(metrics) == [0]
+    assert metrics.get("gpumeter_source_up", source="users") == 0
