@@ -30,5 +30,7 @@ add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
 if(GPUMETER_SANITIZE)
   add_compile_options(-fsanitize=${GPUMETER_SANITIZE} -fno-sanitize-recover=all -g1)
+  # ThreadSanitizer warns of each fence in Asio, which runs on one thread here.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${GPUMETER_SANITIZE})
 endif()

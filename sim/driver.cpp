@@ -8,7 +8,6 @@
 
 #include "base/environment.hpp"
 #include "base/footprint.hpp"
-#include "sim/host.hpp"
 #include "sim/scenario.hpp"
 
 namespace gpumeter::sim {
@@ -26,7 +25,7 @@ void carry_load(Device& device, const World& former, Seconds time) {
 
 struct State {
   const std::string scenario = variable("GPUMETER_SIM_SCENARIO").empty() ? "h100" : variable("GPUMETER_SIM_SCENARIO");
-  const std::string host_root = variable("GPUMETER_SIM_ROOTFS");
+  HostFolder host{variable("GPUMETER_SIM_ROOTFS")};
 
   std::mutex mutex;
   std::shared_ptr<const World> world;
@@ -42,7 +41,7 @@ struct State {
     stat(scenario.c_str(), &file);
     const std::tuple signature{file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
     if (std::exchange(file_signature, signature) == signature) return;
-    auto loaded = load_scenario(scenario);
+    auto loaded = load_scenario(scenario, host);
     if (!loaded) {
       std::ignore = std::fprintf(stderr, "gpumeter simulator: %s\n", loaded.error().c_str());
       if (!world && problem.empty()) problem = loaded.error();
@@ -52,7 +51,6 @@ struct State {
     if (world && world->loaded_at == next.loaded_at && !next.frozen_at) {
       for (Device& gpu : next.gpus) carry_load(gpu, *world, next.time_at(wall_now()));
     }
-    if (!host_root.empty()) write_host(host_root, next, world.get());
     world = std::move(*loaded);
     // The parser's memory would count against whichever monitor is being measured.
     for (const char* library : {"libyaml-cpp", "libstdc++"}) shed_startup_pages(library);

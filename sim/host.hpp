@@ -4,13 +4,28 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <map>
+
 #include "sim/world.hpp"
 
 namespace gpumeter::sim {
 
-void parse_host(const YAML::Node& node, World& world);
+/// Contents, by relative path.
+using HostFiles = std::map<std::string, std::string>;
 
-/// Makes the folder `root` hold `world`'s files, and no longer those that only `former` had.
-void write_host(const std::string& root, const World& world, const World* former);
+HostFiles parse_host(const YAML::Node& node, World& world);
+
+/// Keeps a folder holding the files of the newest scenario.
+class HostFolder {
+ public:
+  explicit HostFolder(std::string root) : root_(std::move(root)) {}
+
+  /// Does nothing without a root.
+  void hold(const HostFiles& files);
+
+ private:
+  std::string root_;
+  std::string paths_;  // in one piece, since many small ones would pin the pages that the parser has freed
+};
 
 }  // namespace gpumeter::sim

@@ -1,5 +1,6 @@
 // The process lists, in the three versions of their records.
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/files.hpp"
@@ -61,7 +62,7 @@ NVML_EXPORT Return nvmlSystemGetProcessName(unsigned pid, char* name, unsigned s
   const Call call(Question::of(Fn::process_name));
   if (!call) return call.status();
   if (size == 0) return Return::invalid_argument;
-  const auto known = call.world().commands.find(pid);
+  const auto known = std::ranges::find(call.world().commands, pid, [](const auto& entry) { return entry.first; });
   if (known != call.world().commands.end()) return copy_text(known->second.substr(0, size - 1), name, size);
   // Like the real library, it takes a real process's name from its command line.
   const auto command_line = read_file(fmt::format("/proc/{}/cmdline", pid));

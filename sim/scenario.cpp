@@ -10,7 +10,6 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "sim/host.hpp"
 #include "sim/syntax.hpp"
 
 namespace gpumeter::sim {
@@ -93,7 +92,7 @@ Process parse_process(const YAML::Node& node) {
 
 class Parser {
  public:
-  std::unique_ptr<World> parse(const YAML::Node& file) {
+  std::unique_ptr<World> parse(const YAML::Node& file, HostFolder& host) {
     const YAML::Node root = with_base(file);
     parse_driver(root["driver"]);
     for (const YAML::Node& node : items(root, "faults")) parse_fault(node);
@@ -105,7 +104,7 @@ class Parser {
       give_handle(unit, HandleKind::unit, std::to_string(world_->units.size()));
     }
     for (const YAML::Node& node : items(root, "events")) parse_event(node);
-    if (root["host"]) parse_host(root["host"], *world_);
+    host.hold(root["host"] ? parse_host(root["host"], *world_) : HostFiles{});
     for (const auto* devices : {&world_->gpus, &world_->units}) {
       for (const Device& device : *devices) {
         world_->by_handle[device.handle] = &device;
@@ -266,7 +265,7 @@ class Parser {
 
 }  // namespace
 
-Result<std::unique_ptr<World>> load_scenario(const std::string& name) {
+Result<std::unique_ptr<World>> load_scenario(const std::string& name, HostFolder& host) {
   const BuiltIn* built_in = find_in(built_in_scenarios(), name);
   const auto text = built_in != nullptr ? std::string(built_in->text) : read_file(name, largest_file);
   if (!text && text.error().code == ENOENT) {
@@ -275,7 +274,7 @@ Result<std::unique_ptr<World>> load_scenario(const std::string& name) {
   if (!text) return std::unexpected(text.error().message);
   try {
     reset_value_budget();
-    return Parser().parse(YAML::Load(*text));
+    return Parser().parse(YAML::Load(*text), host);
   } catch (const YAML::BadConversion& error) {
     return failure("{}:{}: this value has the wrong type; a number or true/false belongs here", name,
                    error.mark.line + 1);

@@ -6,12 +6,12 @@
 #include <string_view>
 
 #include "base/result.hpp"
-#include "sim/world.hpp"
+#include "sim/host.hpp"
 
 namespace gpumeter::sim {
 
-/// Reads a built-in scenario by its name, or a file by its path.
-Result<std::unique_ptr<World>> load_scenario(const std::string& name);
+/// Reads a built-in scenario by its name, or a file by its path, and has `host` hold its files.
+Result<std::unique_ptr<World>> load_scenario(const std::string& name, HostFolder& host);
 
 struct BuiltIn {
   std::string_view name;

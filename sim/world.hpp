@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -110,8 +109,7 @@ struct World {
   std::vector<Device> units;
   std::vector<Fault> faults;
   std::vector<Event> events;
-  std::map<unsigned, std::string> commands;  ///< by pid
-  std::map<std::string, std::string> files;  ///< of the simulated host, by relative path
+  std::vector<std::pair<unsigned, std::string>> commands;  ///< of the simulated host's pids
 
   std::unordered_map<std::uintptr_t, const Device*> by_handle;
 

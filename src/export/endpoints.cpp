@@ -70,6 +70,8 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
 }
 
 void Endpoints::render(Document document, std::string& out) {
+  constexpr std::size_t worth_keeping = 1 << 19;
+  if (out.capacity() > std::max(4 * out.size(), worth_keeping)) out.shrink_to_fit();  // after a flood of workloads
   out.clear();
   if (document == Document::json) return write_json(*rendered_, out);
   Exposition exposition(out, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
