@@ -20,7 +20,7 @@ constexpr std::size_t largest_file = 16 * mebibyte;
 constexpr unsigned most_gpus = 64;
 
 const BuiltIn* find_in(std::span<const BuiltIn> files, std::string_view name) {
-  const auto found = std::ranges::find(files, name, &BuiltIn::name);
+  const auto found = std::ranges::find(files, lower_case(name), &BuiltIn::name);
   return found == files.end() ? nullptr : &*found;
 }
 
@@ -280,6 +280,9 @@ Result<std::unique_ptr<World>> load_scenario(const std::string& name, HostFolder
                    error.mark.line + 1);
   } catch (const YAML::DeepRecursion& error) {
     return failure("{}:{}: nested too deeply", name, error.mark.line + 1);
+  } catch (const YAML::ParserException& error) {
+    return failure("{}:{}: not valid YAML ({}); look for a tab, a non-breaking space or a stray character", name,
+                   error.mark.line + 1, error.msg);
   } catch (const YAML::Exception& error) {
     return failure("{}:{}: {}", name, std::max(error.mark.line, 0) + 1, error.msg);
   }

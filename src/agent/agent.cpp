@@ -1,5 +1,7 @@
 #include "agent/agent.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "base/footprint.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 /// How long a round's Snapshot waits for GPUs that are slower than the rest.
 constexpr Seconds longest_grace = 0.25;
+
+/// How late a busy host may make the agent before its last Snapshot is withheld.
+constexpr Seconds longest_delay = 5;
 
 void report(const DriverStatus& driver) {
   if (driver.state == DriverState::starting) return;
@@ -98,11 +103,21 @@ void Agent::publish_within(Seconds delay) {
   publish_at_ = std::min(publish_at_, steady_now() + std::min(delay, config_.interval / 2));
 }
 
+/// After a flood of short jobs or a large reply, the allocator would keep the freed pages for good.
+void Agent::give_back_memory(Seconds now) {
+  constexpr Seconds period = 10;
+  if (now < give_back_at_) return;
+  give_back_at_ = now + period;
+  if (!std::exchange(has_started_up_, true)) shed_startup_pages();
+  malloc_trim(0);
+}
+
 void Agent::publish() {
   const Seconds now = steady_now();
   has_news_ = false;
   books_.review(gpus_.records());
   Snapshot snapshot{.taken_at = wall_now(),
+                    .good_until = now + config_.shelf_life() + longest_delay,
                     .interval = config_.interval,
                     .host = host_,
                     .driver = supervisor_.status(),
@@ -122,12 +137,8 @@ void Agent::publish() {
   }
   note_stall(snapshot);
   report(snapshot.driver);
-  const bool started = std::ranges::any_of(snapshot.gpus, &Gpu::up) && now > shed_at_;
   latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
-  if (started) {
-    shed_startup_pages();
-    shed_at_ = std::numeric_limits<Seconds>::infinity();
-  }
+  give_back_memory(now);
 
   // Without samples there are still Snapshots, so that ages grow and readings expire on time.
   round_began_.reset();

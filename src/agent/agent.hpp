@@ -27,6 +27,7 @@ class Agent {
   void take_news();
   void publish_within(Seconds delay);
   void publish();
+  void give_back_memory(Seconds now);
 
   const AgentConfig& config_;
   LatestSnapshot& latest_;
@@ -37,7 +38,8 @@ class Agent {
   std::string host_;
 
   Seconds publish_at_ = 0;
-  Seconds shed_at_ = steady_now() + 0.5;  // once the first round is over
+  Seconds give_back_at_ = steady_now() + 0.5;  // once the first round is over
+  bool has_started_up_ = false;
   bool has_news_ = false;
   Seconds news_taken_at_ = 0;
   std::optional<Seconds> round_began_;

@@ -1,6 +1,6 @@
 #include "agent/bookkeeper.hpp"
 
-#include <malloc.h>
+#include <algorithm>
 
 namespace gpumeter {
 namespace {
@@ -14,14 +14,22 @@ owners::Config owners_config(const AgentConfig& config) {
 
 bool is_up(const GpuTable::Record& record) { return record.sample && record.sample->state == GpuState::up; }
 
+/// A GPU that is gone keeps its allocations, unless another now has the minor or the slot that they go by.
+bool is_replaced(const GpuTable::Record& record, const std::list<GpuTable::Record>& all) {
+  const Identity& old = record.identity;
+  return !record.index && std::ranges::any_of(all, [&](const GpuTable::Record& other) {
+    return other.index &&
+           ((old.minor && old.minor == other.identity.minor) || old.pci_bus_id == other.identity.pci_bus_id);
+  });
+}
+
 }  // namespace
 
 Bookkeeper::Bookkeeper(const AgentConfig& config)
     : config_(config), owners_(owners_config(config), config.shelf_life()), budget_{config.most_workloads} {}
 
 void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool someone_looks) {
-  record.processes.clear();
-  if (!is_up(record)) return;
+  if (!is_up(record)) return record.processes.clear();
   const GpuSample& sample = *record.sample;
   const Seconds now = steady_now();
   owners_.read_processes(sample, now, someone_looks);
@@ -32,8 +40,9 @@ void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool
 
 void Bookkeeper::enter(GpuTable::Record& record, Seconds watched, const Increases& increases) {
   if (!record.ledger) record.ledger = std::make_unique<Ledger>(budget_);
-  record.processes = owners_.processes(*record.sample);
-  record.ledger->book({*record.sample, record.processes, owners_.allocations(record.identity), owners_.has_scheduler()},
+  const auto before = std::exchange(record.processes, owners_.processes(*record.sample));
+  record.ledger->book({*record.sample, record.processes, owners_.allocations(record.identity), owners_.has_scheduler(),
+                       owners_.unsure(), watched > 0 ? std::span(before) : std::span<const Process>()},
                       watched, increases, {steady_now(), wall_now()});
 }
 
@@ -41,6 +50,7 @@ void Bookkeeper::review(std::list<GpuTable::Record>& records) {
   std::vector<owners::InventoryEntry> inventory;
   inventory.reserve(records.size());
   for (const GpuTable::Record& record : records) {
+    if (is_replaced(record, records)) continue;
     const bool sliced = is_up(record) && record.sample->readings.get(Reading::mig_enabled) == 1.0;
     inventory.push_back(
         {record.identity, sliced ? std::span(record.sample->slices) : std::span<const Slice>(), sliced});
@@ -53,14 +63,6 @@ void Bookkeeper::review(std::list<GpuTable::Record>& records) {
     const bool fresh = is_up(record) && now.steady - record.sample->taken_at <= config_.shelf_life();
     if (news.changed && fresh) enter(record, 0, {});
     record.ledger->expire(now.steady);
-  }
-
-  // After a flood of short jobs, the allocator would keep their pages for good.
-  constexpr std::size_t worth_trimming = 64;
-  most_accounts_ = std::max(most_accounts_, budget_.used);
-  if (most_accounts_ > (2 * budget_.used) + worth_trimming) {
-    most_accounts_ = budget_.used;
-    malloc_trim(0);
   }
 }
 

@@ -27,7 +27,6 @@ class Bookkeeper {
   const AgentConfig& config_;
   owners::Owners owners_;
   AccountBudget budget_;
-  std::size_t most_accounts_ = 0;  // since memory was last given back
 };
 
 }  // namespace gpumeter

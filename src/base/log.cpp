@@ -1,6 +1,8 @@
 #include "base/log.hpp"
 
 #include <fmt/chrono.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <array>
 #include <boost/json/serialize.hpp>
@@ -19,6 +21,7 @@ namespace {
 constexpr Seconds repeat_window = 600;
 constexpr int most_repeats = 3;
 constexpr std::size_t most_remembered = 1024;
+constexpr std::size_t longest_message = 1000;  // so that a line fits in the room that a writable pipe has
 constexpr std::array<std::string_view, 4> level_names{"debug", "info", "warn", "error"};
 
 struct LastWord {
@@ -48,6 +51,7 @@ struct State {
 
   void write(Level level, std::string_view topic, std::string_view message) {
     if (!is_news(level, topic, message) || level < least) return;
+    message = message.substr(0, longest_message);
     const auto time = fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(wall_now())));
     const auto level_name = level_names.at(static_cast<std::size_t>(level));
     std::string line =
@@ -56,7 +60,9 @@ struct State {
                   {"time", time}, {"level", level_name}, {"topic", valid_utf8(topic)}, {"msg", valid_utf8(message)}})
             : printable(fmt::format("{} {:5} {}: {}", time, level_name, topic, message));
     line += '\n';
-    static_cast<void>(std::fputs(line.c_str(), stderr));
+    // A log collector that has stopped reading must not stop the agent, so the line is dropped instead.
+    pollfd sink{STDERR_FILENO, POLLOUT, 0};
+    if (poll(&sink, 1, 0) > 0) static_cast<void>(std::fputs(line.c_str(), stderr));
   }
 };
 

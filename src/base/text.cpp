@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/nowide/utf/convert.hpp>
+#include <cctype>
 #include <cmath>
 
 namespace gpumeter {
@@ -15,6 +16,12 @@ std::string printable(std::string_view text) {
   std::u32string points = boost::nowide::utf::convert_string<char32_t>(text.begin(), text.end());
   std::ranges::replace_if(points, [](char32_t c) { return c < 0x20 || (c >= 0x7f && c < 0xa0); }, U'?');
   return boost::nowide::utf::convert_string<char>(points.data(), points.data() + points.size());
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
 }
 
 std::string_view trim(std::string_view text) {

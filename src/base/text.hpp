@@ -16,6 +16,9 @@ std::string valid_utf8(std::string_view bytes);
 /// Replaces control characters, so that text cannot add a line to a log or send an escape sequence to a terminal.
 std::string printable(std::string_view text);
 
+/// Only ASCII letters change.
+std::string lower_case(std::string_view text);
+
 std::string_view trim(std::string_view text);
 
 /// The pieces between separators, empty ones included.

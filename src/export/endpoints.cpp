@@ -34,9 +34,11 @@ Endpoints::Endpoints(LatestSnapshot& latest, std::vector<std::unique_ptr<Vocabul
     : latest_(latest), vocabularies_(std::move(vocabularies)) {}
 
 net::Response Endpoints::respond(const net::Request& request) {
+  if (request.path == "/healthz") return net::plain_text(200, "ok\n");
+  // Should the agent's own thread ever be stuck, a failed scrape is better than old readings that look fresh.
+  if (steady_now() > latest_.get()->good_until) return net::plain_text(503, "the agent has stalled\n");
   if (request.path == "/metrics") return serve(metrics_format(request), request);
   if (request.path == "/api/v1/snapshot") return serve(Document::json, request);
-  if (request.path == "/healthz") return net::plain_text(200, "ok\n");
   if (request.path == "/readyz") return readiness(*latest_.get());
   if (request.path == "/") return index_page(*latest_.get());
   return net::plain_text(404, "not found\n");
@@ -62,21 +64,24 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
   Bodies& bodies = cache_.at(index);
   net::Body& body = compress ? bodies.compressed : bodies.plain;
   if (!body) {
-    if (!bodies.plain && std::exchange(drafted_, document) != document) render(document, draft_);
+    if (!bodies.plain && std::exchange(drafted_, document) != document) render(document);
     const std::string& text = bodies.plain ? *bodies.plain : draft_;
     body = std::make_shared<const std::string>(compress ? gzip_.compress(text) : text);
   }
   return {200, content_types.at(index), body, compress};
 }
 
-void Endpoints::render(Document document, std::string& out) {
-  constexpr std::size_t worth_keeping = 1 << 19;
-  if (out.capacity() > std::max(4 * out.size(), worth_keeping)) out.shrink_to_fit();  // after a flood of workloads
-  out.clear();
-  if (document == Document::json) return write_json(*rendered_, out);
-  Exposition exposition(out, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
-  for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, exposition);
-  exposition.finish();
+void Endpoints::render(Document document) {
+  draft_.clear();
+  if (document == Document::json) {
+    write_json(*rendered_, draft_);
+  } else {
+    Exposition out(draft_, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
+    for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, out);
+    out.finish();
+  }
+  constexpr std::size_t worth_keeping = 1U << 19U;
+  if (draft_.capacity() > std::max(4 * draft_.size(), worth_keeping)) draft_.shrink_to_fit();  // after a flood of jobs
 }
 
 }  // namespace gpumeter

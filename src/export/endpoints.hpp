@@ -28,7 +28,7 @@ class Endpoints {
 
   Document metrics_format(const net::Request& request) const;
   net::Response serve(Document document, const net::Request& request);
-  void render(Document document, std::string& out);
+  void render(Document document);
 
   LatestSnapshot& latest_;
   std::vector<std::unique_ptr<Vocabulary>> vocabularies_;

@@ -70,9 +70,16 @@ class Partition {
     (process.role == Role::display_server ? owner.displays : owner.works) = true;
     owner.mps_client = owner.mps_client || (use.lists & ProcessSample::mps) != 0;
     owner.active = owner.active || active;
-    owner.measured = owner.measured && use.shares.has_value();
+    owner.measured = owner.measured && (use.shares || !process.resolved());
     owner.share += shares.sm;
     has_mps_ = has_mps_ || owner.mps_client;
+  }
+
+  /// A process that was there at the start of the interval. Call it after adding those that are there now.
+  void recall(const Process& process) {
+    if (process.use.lists == 0 || process.role == Role::mps_server) return;
+    const auto found = index_.find(process.owner.get());
+    someone_left_ = someone_left_ || found == index_.end() || !parties_[found->second].live;
   }
 
   void settle() {
@@ -121,7 +128,7 @@ class Partition {
         std::ranges::any_of(parties_, [](const Party& one) { return one.mps_client && one.share > 0; });
     const bool hidden_by_mps = has_mps_ && !clients_have_shares;
     const bool blind = !facts.shares_known || hidden_by_mps || !std::ranges::all_of(parties_, &Party::measured);
-    if (Party* only = blind ? sole(&Party::live) : nullptr; only != nullptr && others_unused(*only)) {
+    if (Party* only = blind && !someone_left_ ? sole(&Party::live) : nullptr; only != nullptr && others_unused(*only)) {
       only->measured = true;
       only->of_busy = 1;
       only->active = only->active || facts.busy > 0 || facts.utilization.value_or(0) > 0;
@@ -141,7 +148,7 @@ class Partition {
 
   /// The driver shows the clients' load on the server's pid.
   void pass_on_mps_share() {
-    if (Party* client = sole(&Party::mps_client)) {
+    if (Party* client = someone_left_ ? nullptr : sole(&Party::mps_client)) {
       client->share += std::exchange(mps_share_, 0);
       client->active = client->active || client->share > 0;
       return;
@@ -169,7 +176,7 @@ class Partition {
     const auto found = index_.find(nameless(OwnerKind::unattributed).get());
     if (found == index_.end() || facts.utilization.value_or(1) < least_real_load) return;
     const Party& nobody = parties_[found->second];
-    const bool strangers_work = nobody.works && (nobody.share > 0 || !facts.shares_known);
+    const bool strangers_work = nobody.works && (nobody.of_busy > 0 || !facts.busy_known);
     const bool unexplained = !nobody.works && nobody.of_busy == 1 &&
                              std::ranges::none_of(parties_, facts.shares_known ? &Party::mps_client : &Party::live);
     for (Party& one : parties_) one.doubted = !one.active && (unexplained || (strangers_work && !one.live));
@@ -177,6 +184,7 @@ class Partition {
 
   std::vector<Party> parties_;
   std::map<const Owner*, std::size_t, ByName> index_;
+  bool someone_left_ = false;  // so whoever is alone now was not alone throughout
   bool has_mps_ = false;
   double mps_share_ = 0;
 };
@@ -198,7 +206,7 @@ std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& i
   }
 
   double rest = 1;
-  bool all_sized = true;
+  bool all_sized = sample.all_slices_known;
   for (const Slice& slice : sample.slices) {
     const auto busy = increases.slice_busy.find(slice.gpu_instance);
     const double weight = std::min(slice.weight.value_or(0), rest);
@@ -212,7 +220,7 @@ std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& i
         .utilization = optional(slice.readings.get(Reading::graphics_activity)),
         .busy = busy == increases.slice_busy.end() ? 0 : busy->second.within(watched) * slice.weight.value_or(0)});
   }
-  // A slice of unknown size is somewhere in the rest, which then cannot be called idle.
+  // A slice that is unreadable or of unknown size is somewhere in the rest, which then cannot be called idle.
   constexpr double nothing_left = 1e-9;
   if (rest > nothing_left) {
     partitions.emplace_back(
@@ -226,6 +234,9 @@ void populate(Partition& partition, const Observation& observation) {
   for (const Process& process : observation.processes) {
     if (process.use.gpu_instance == instance) partition.add(process);
   }
+  for (const Process& process : observation.processes_before) {
+    if (process.use.gpu_instance == instance) partition.recall(process);
+  }
   // Whoever was given the whole GPU holds each part of it that was not given to someone else.
   const auto& allocations = observation.allocations;
   const bool has_own = std::ranges::find(allocations, instance, &Allocation::gpu_instance) != allocations.end();
@@ -237,7 +248,7 @@ void populate(Partition& partition, const Observation& observation) {
 
 Portion portion_of(const Party& party, const Partition& partition, const Observation& observation) {
   const Partition::Facts& facts = partition.facts;
-  Portion portion{.owner = party.owner, .gpu_instance = facts.gpu_instance, .active = party.active};
+  Portion portion{.owner = party.owner, .gpu_instance = facts.gpu_instance, .active = party.active || party.doubted};
   const OwnerKind kind = party.owner->name.kind;
   portion.measured =
       kind == OwnerKind::unattributed ? facts.busy_known : party.measured && (party.live || !party.doubted);
@@ -246,8 +257,10 @@ Portion portion_of(const Party& party, const Partition& partition, const Observa
   if (portion.measured && facts.utilization) portion.now.utilization = party.of_busy * *facts.utilization;
   if (kind == OwnerKind::unattributed) return portion;
   // With no process, it is idle even where nothing can be measured.
-  portion.may_idle = !party.doubted && (party.measured || (facts.processes_known && !party.live));
-  if (observation.scheduled || party.allocated) portion.now.allocated = party.allocated;
+  portion.may_idle =
+      !party.doubted && ((party.measured && facts.utilization) || (facts.processes_known && !party.live));
+  const bool sure = observation.scheduled && !std::ranges::binary_search(observation.unsure, party.owner->name);
+  if (sure || party.allocated) portion.now.allocated = party.allocated;
   return portion;
 }
 

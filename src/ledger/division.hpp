@@ -15,7 +15,9 @@ struct Observation {
   const GpuSample& sample;
   std::span<const Process> processes;
   std::span<const Allocation> allocations;
-  bool scheduled = false;  ///< a scheduler is answering, so a workload with no allocation really has none
+  bool scheduled = false;               ///< a scheduler is answering, so a workload with no allocation really has none
+  std::span<const OwnerName> unsure{};  ///< sorted: except for these, whose allocations cannot be read or placed
+  std::span<const Process> processes_before{};
 };
 
 /// One owner's part of an interval on one GPU or slice. The amounts of all portions add up to the GPU's.

@@ -54,7 +54,7 @@ Ledger::Accounts::iterator Ledger::close(Accounts::iterator account) {
 void Ledger::book(const Observation& observation, Seconds watched, const Increases& increases, Time now) {
   ++booking_;
   has_energy_ = has_energy_ || observation.sample.readings.get(Reading::energy);
-  has_busy_ = has_busy_ || observation.sample.readings.get(Reading::busy);
+  has_busy_ = has_busy_ || observation.sample.readings.get(Reading::busy) || !increases.slice_busy.empty();
   if (booking_ == 1) {
     for (const OwnerKind kind : {OwnerKind::idle, OwnerKind::unattributed})
       account_for(nameless(kind), std::nullopt, now);
@@ -81,8 +81,13 @@ void Ledger::add(const Portion& portion, Seconds watched, Time now) {
   }
   workload.now = portion.now;
   account.measured = portion.measured;
-  account.idle = portion.may_idle && !portion.active ? account.idle + watched : 0;
-  if (portion.may_idle) workload.now.idle = account.idle;
+  // One failed reading must not restart an alert on idleness. A long time unseen does.
+  constexpr Seconds longest_blind_spell = 60;
+  if (portion.active || now.steady - account.idle_known_at > longest_blind_spell) account.idle = 0;
+  if (!portion.may_idle) return;
+  if (!portion.active) account.idle += watched;
+  account.idle_known_at = now.steady;
+  workload.now.idle = account.idle;
 }
 
 void Ledger::settle(const Owner& pending, const OwnerPtr& named, Time now) {
@@ -100,6 +105,7 @@ void Ledger::settle(const Owner& pending, const OwnerPtr& named, Time now) {
     if (account.booking == 0) {
       account.measured = held_back.measured;
       account.idle = held_back.idle;
+      account.idle_known_at = held_back.idle_known_at;
     } else if (held_back.busy > 0) {
       account.idle = std::min(account.idle, held_back.idle);
     }
@@ -109,8 +115,7 @@ void Ledger::settle(const Owner& pending, const OwnerPtr& named, Time now) {
 
 void Ledger::expire(Seconds steady_now) {
   for (auto place = accounts_.begin(); place != accounts_.end();) {
-    Account& account = place->second;
-    if (account.booking != booking_) account.idle = 0;
+    const Account& account = place->second;
     const bool over = steady_now - account.seen_at > linger && !is_permanent(account.workload);
     place = over ? close(place) : std::next(place);
   }

@@ -48,6 +48,7 @@ class Ledger {
     Seconds busy = 0;
     double joules = 0;
     Seconds idle = 0;
+    Seconds idle_known_at = 0;
   };
 
   /// The name is that of the account's own owner, which lives as long as the account does.

@@ -88,8 +88,9 @@ void Meters::apply_busy(GpuSample& sample, Increases& increases) {
     increases.slice_busy[slice.gpu_instance] = *rise;
     increases.busy.amount += rise->amount * *slice.weight;
     busy_.total += rise->amount * *slice.weight;
-    sample.readings.set(Reading::busy, busy_.total);
   }
+  const bool complete = sample.all_slices_known && increases.slice_busy.size() == sample.slices.size();
+  if (complete && !sample.slices.empty()) sample.readings.set(Reading::busy, busy_.total);
 }
 
 }  // namespace gpumeter

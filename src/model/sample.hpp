@@ -95,6 +95,7 @@ struct GpuSample {
   bool events_watched = false;
   Readings readings{};
   std::vector<Slice> slices{};
+  bool all_slices_known = true;
   std::vector<ProcessSample> processes{};  ///< by pid, then slice; complete where `process_count` has a value
 };
 

@@ -47,7 +47,8 @@ struct Restarts {
 };
 
 struct Snapshot {
-  Seconds taken_at = 0;  ///< on the wall clock
+  Seconds taken_at = 0;    ///< on the wall clock
+  Seconds good_until = 0;  ///< on the steady clock. Another is due well before then
   Seconds interval = 0;
   std::string host{};
   DriverStatus driver{};

@@ -1,29 +1,20 @@
 #include "net/negotiation.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 
 #include "base/text.hpp"
 
 namespace gpumeter::net {
-namespace {
-
-bool same_word(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;  // NOLINT(*-stringview-data-usage)
-}
-
-}  // namespace
 
 std::optional<double> quality(std::string_view header, std::string_view wanted) {
   std::optional<double> best;
   for (const std::string_view choice : split(header, ',')) {
     const auto [name, parameters] = cut(choice, ";");
-    if (!same_word(trim(name), wanted)) continue;
+    if (lower_case(trim(name)) != wanted) continue;
     double q = 1;
     for (const std::string_view parameter : split(parameters, ';')) {
       const auto [key, value] = cut(parameter, "=");
-      if (same_word(trim(key), "q")) q = parse_number<double>(trim(value)).value_or(0);
+      if (lower_case(trim(key)) == "q") q = parse_number<double>(trim(value)).value_or(0);
     }
     best = std::max(best.value_or(0), q);
   }

@@ -50,10 +50,8 @@ std::shared_ptr<const Claim> Claims::claim(Cgroup cgroup, unsigned uid, std::uin
 bool Claims::review(Seconds now, std::vector<Settlement>& settled) {
   bool changed = false;
   any_pending_ = false;
-  std::erase_if(claims_, [&](const auto& entry) {
+  for (const auto& entry : claims_) {
     Claim& claim = *entry.second;
-    const bool deserted = entry.second.use_count() == 1;
-    if (deserted && !claim.pending()) return true;
     // A real name is never given up, whatever becomes of its source. Only its details may change.
     const Naming naming = name(claim, now);
     const bool better = naming.owner && (!claim.named || (naming.final && naming.owner->name == claim.owner->name));
@@ -64,9 +62,13 @@ bool Claims::review(Seconds now, std::vector<Settlement>& settled) {
     }
     claim.named = claim.named || (better && naming.final);
     any_pending_ = any_pending_ || claim.pending();
-    return false;
-  });
+  }
   return changed;
+}
+
+void Claims::tidy(Seconds now) {
+  std::erase_if(claims_, [](const auto& entry) { return entry.second.use_count() == 1 && !entry.second->pending(); });
+  containers_.tidy(now);
 }
 
 Claims::Naming Claims::name(const Claim& claim, Seconds now) {

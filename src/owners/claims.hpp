@@ -29,11 +29,13 @@ class Claims {
 
   std::shared_ptr<const Claim> claim(Cgroup cgroup, unsigned uid, std::uint32_t pid, Seconds now);
 
-  /// Asks the sources again, and drops the claims that no process has. Returns whether any owner changed.
+  /// Asks the sources again. Returns whether any owner changed.
   bool review(Seconds now, std::vector<Settlement>& settled);
 
   bool any_pending() const { return any_pending_; }
-  void tidy(Seconds now) { containers_.tidy(now); }
+
+  /// Drops the claims that no process has any more, unless a name is still owed.
+  void tidy(Seconds now);
 
  private:
   struct Naming {

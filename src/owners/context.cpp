@@ -27,6 +27,12 @@ void Context::withdraw(const std::string& source, std::string_view only_with) {
   if (entry != problems_.end() && (only_with.empty() || entry->second == only_with)) problems_.erase(entry);
 }
 
+bool Context::works(const std::string& source) const {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = problems_.find(source);
+  return entry != problems_.end() && entry->second.empty();
+}
+
 std::vector<SourceStatus> Context::sources() const {
   const std::scoped_lock lock(mutex_);
   std::vector<SourceStatus> list;

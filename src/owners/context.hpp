@@ -24,6 +24,7 @@ class Context {
 
   /// Takes a source off the list, if it has `only_with` for its problem or that is empty.
   void withdraw(const std::string& source, std::string_view only_with = {});
+  bool works(const std::string& source) const;
   std::vector<SourceStatus> sources() const;
 
   /// Tells the agent that some source has learnt something.

@@ -32,7 +32,7 @@ std::optional<DeviceId> parse_device_id(std::string_view id);
 /// The name of a device of the DRA driver, for when its ResourceSlice cannot be read.
 DeviceId parse_dra_name(std::string_view name);
 
-/// A scheduler's grant of one device.
+/// A scheduler's grant of one device. An empty `device` says that what the owner was given cannot be read.
 struct Grant {
   OwnerPtr owner;
   DeviceId device;

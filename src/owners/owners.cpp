@@ -43,6 +43,7 @@ struct Owners::State {
 
   std::vector<Grant> grants;
   Placement placement;
+  std::vector<OwnerName> unsure;
   bool has_scheduler = false;
   unsigned unmapped = 0;
 
@@ -63,16 +64,19 @@ struct Owners::State {
   bool place(std::span<const InventoryEntry> inventory) {
     Placement next;
     std::set<std::string> strays;
+    std::set<OwnerName> unplaced;
     for (const Grant& grant : inventory.empty() ? std::span<Grant>() : grants) {
       if (const auto found = locate(grant.device, inventory)) {
         next[key_of(inventory[found->gpu].identity)].push_back({grant.owner, found->gpu_instance});
       } else {
-        strays.insert(grant.device.text());
+        if (grant.device != DeviceId{}) strays.insert(grant.device.text());
+        unplaced.insert(grant.owner->name);
       }
     }
     if (std::exchange(unmapped, static_cast<unsigned>(strays.size())) > 0 || !strays.empty()) report_unmapped(strays);
     placement.swap(next);
-    return placement != next;
+    const auto was_unsure = std::exchange(unsure, {unplaced.begin(), unplaced.end()});
+    return placement != next || unsure != was_unsure;
   }
 
   void tidy(Seconds now) {
@@ -118,6 +122,7 @@ std::span<const Allocation> Owners::allocations(const Identity& gpu) const {
 }
 
 bool Owners::has_scheduler() const { return state_->has_scheduler; }
+std::span<const OwnerName> Owners::unsure() const { return state_->unsure; }
 Attribution Owners::attribution() const { return {state_->context->sources(), state_->unmapped}; }
 
 }  // namespace gpumeter::owners

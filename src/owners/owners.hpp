@@ -37,6 +37,7 @@ class Owners {
   /// As of the last review.
   std::span<const Allocation> allocations(const Identity& gpu) const;
   bool has_scheduler() const;
+  std::span<const OwnerName> unsure() const;  ///< sorted: those whose allocations cannot be read or placed
   Attribution attribution() const;
 
  private:

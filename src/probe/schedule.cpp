@@ -11,7 +11,6 @@ constexpr std::array subjects{modes, mig,   load,   gpm,  processes, memory,
                               heat,  power, clocks, pcie, nvlink,    memory_errors};
 
 constexpr Seconds minute = 60;
-constexpr Seconds retry_unsupported = 600;
 constexpr Seconds never = 1e18;
 
 }  // namespace

@@ -75,6 +75,21 @@ struct Group {
   std::vector<Reading> needs{};
 };
 
+/// What is unsupported is tried again after this long, in case the driver has changed its mind.
+constexpr Seconds retry_unsupported = 600;
+
+/// Remembers that the driver does not support one call of a group, as the schedule does for whole groups and rows.
+class Refusal {
+ public:
+  void note(Return code) {
+    if (code == Return::not_supported || code == Return::function_not_found) until_ = steady_now() + retry_unsupported;
+  }
+  bool holds() const { return until_ > 0 && steady_now() < until_; }
+
+ private:
+  Seconds until_ = 0;
+};
+
 struct Subject {
   std::vector<Row> rows{};
   std::vector<Group> groups{};

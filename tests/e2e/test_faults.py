@@ -10,52 +10,9 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from states import ALL, OTHERS, assert_only_identity, fault_of, reaches, recovers
 from support import INTERVAL, after_rounds, assert_valid, need, state, up, watch
 from tools.harness import SIMULATOR, replace_file, wait_for
-
-ALL = list(range(8))
-OTHERS = [0, 1, 2, 4, 5, 6, 7]
-
-
-def recovers(agent):
-    metrics = agent.until(lambda m: state(m) == "ok" and up(m) == ALL, timeout=45)
-    assert agent.get("/readyz").status == 200
-    return metrics
-
-
-def reaches(agent, wanted):
-    metrics = agent.until(lambda m: state(m) == wanted and not up(m))
-    assert_valid(metrics.text)
-    assert agent.get("/healthz").status == 200
-    return metrics
-
-
-def fault_of(metrics, gpu):
-    return next(
-        (
-            (series.labels["state"], series.labels.get("call"))
-            for series in metrics.select("gpumeter_gpu_fault", gpu=gpu)
-        ),
-        None,
-    )
-
-
-def assert_only_identity(metrics, gpu):
-    families = {
-        series.name for series in metrics if series.labels.get("gpu") == str(gpu) and series.name.startswith("gpu_")
-    }
-    counters = {
-        name for name in families if name.startswith("gpu_workload") and not name.endswith(("_bytes", "_ratio"))
-    }
-    assert families - counters == {"gpu_info", "gpu_up", "gpu_xid_errors_total"}
-    assert metrics.select("gpu_info", gpu=gpu)[0].labels["name"] == "NVIDIA H100 80GB HBM3"
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def test_no_library_until_one_is_installed(node):
@@ -301,67 +258,6 @@ def test_a_killed_probe_is_replaced(node):
     recovers(agent)
 
 
-@pytest.mark.sanitized
-def test_junk_values_are_dropped_and_counted(node):
-    junk = {
-        "UtilizationRates": [0xFFFFFFFF, 1000],
-        "TemperatureV": [0, 9000],
-        "field 82": {"type": 0, "value": float("nan")},
-        "field 186": 0xFFFFFFFF,
-        "TotalEnergyConsumption": 2**64 - 1,
-        "ClockInfo 1": 0xFFFFFFFF,
-        "gpm 2": 1.4e16,
-        "Memory": [80 << 30, 0, 2**64 - 1],
-        "field 138 0": 2**64 - 1,
-        "field 94": 9223372036854775794,
-        "PerformanceState": 32,
-        "Samples 1": 4000,
-        "field 144": 77,
-        "field 143": {"type": 99, "value": 1},
-    }
-    metrics = node.load(gpus=[{"card": "h100", "answers": junk}]).serve().metrics()
-    for family, labels in [
-        ("gpu_utilization_ratio", {}),
-        ("gpu_memory_bandwidth_ratio", {}),
-        ("gpu_temperature_celsius", {}),
-        ("gpu_memory_temperature_celsius", {}),
-        ("gpu_power_watts", {}),
-        ("gpu_energy_joules_total", {}),
-        ("gpu_clock_hertz", {"clock": "sm"}),
-        ("gpu_sm_activity_ratio", {}),
-        ("gpu_memory_used_bytes", {}),
-        ("gpu_nvlink_bytes_total", {"link": 0, "direction": "transmit"}),
-        ("gpu_pcie_replays_total", {}),
-        ("gpu_performance_state", {}),
-        ("gpu_row_remap_pending", {}),
-        ("gpu_busy_seconds_total", {}),
-        ("gpu_remapped_rows", {"cause": "uncorrected"}),
-    ]:
-        assert metrics.get(family, **labels) is None, family
-    assert metrics.get("gpu_clock_hertz", clock="memory") == 2619e6
-    assert metrics.get("gpumeter_invalid_readings_total") >= 13
-
-
-def test_a_field_is_decoded_by_the_type_that_it_comes_with(node):
-    agent = node.load(gpus=[{"card": "h100", "answers": {"field 82": {"type": 0, "value": 55.0}}}]).serve()
-    assert agent.metrics().get("gpu_memory_temperature_celsius") == 55
-
-
-@pytest.mark.sanitized
-def test_junk_text_stays_text(node):
-    name = b'\xf8"} 1\nevil_metric{a="\\\x1b[2J'
-    agent = node.load(
-        gpus=[{"card": "h100", "count": 2, "answers": {"Name": name}}],
-        faults=[{"call": "UUID", "answer": b"\xff\n\x1b"}],
-        driver={"answers": {"SystemGetDriverVersion": b"5\x1b[31m\n\xc3"}},
-    ).serve()
-    metrics = agent.metrics()
-    assert_valid(metrics.text)
-    assert [series.labels["name"] for series in metrics.select("gpu_info")] == [name.decode(errors="replace")] * 2
-    assert agent.snapshot()["gpus"][0]["name"] == name.decode(errors="replace")
-    assert "\x1b" not in agent.log and all(line.startswith("20") for line in agent.log.splitlines())
-
-
 def test_gpm_recovers_by_itself_and_is_never_zero_meanwhile(node):
     agent = node.load(gpus=[{"card": "h100", "load": 100}]).serve()
     node.edit(faults=[{"call": "GpmSampleGet", "error": "IN_USE"}])
@@ -375,55 +271,3 @@ def test_a_failing_event_wait_does_not_spin(node):
     began, calls = time.monotonic(), node.calls("EventSetWait_v2")
     after_rounds(agent, 5)
     assert node.calls("EventSetWait_v2") - calls <= time.monotonic() - began + 2
-
-
-STATES = {
-    "ok": ([], lambda m: up(m) == ALL),
-    "not_loaded": ([{"error": "DRIVER_NOT_LOADED"}], lambda m: state(m) == "not_loaded"),
-    "mismatch": ([{"error": "LIB_RM_VERSION_MISMATCH"}], lambda m: state(m) == "version_mismatch"),
-    "lost": ([{"gpu": 3, "error": "GPU_IS_LOST"}], lambda m: up(m) == OTHERS),
-    "stuck_gpu": ([{"gpu": 3, "hang": True}], lambda m: fault_of(m, 3)),
-    "stuck_init": ([{"hang": True}], lambda m: state(m) == "stalled"),
-    "stuck_events": ([{"call": "EventSetWait", "hang": True}], lambda m: up(m) == ALL),
-    "stuck_shutdown": ([{"call": "Shutdown", "hang": True}], lambda m: up(m) == ALL),
-    "crashing": ([{"crash": True}], lambda m: state(m) == "crashed"),
-}
-
-
-def assert_ends_cleanly(node, agent):
-    children = agent.pids[1:]
-    agent.process.terminate()
-    assert agent.process.wait(2) == 0
-    assert not any(map(is_alive, children)) and not list(node.folder.glob("gpumeter-*"))
-
-
-@pytest.mark.parametrize("name", STATES)
-def test_sigterm_ends_it_within_two_seconds_with_no_child_left(node, name):
-    faults, reached = STATES[name]
-    agent = node.load(faults=faults).start()
-    agent.until(reached)
-    assert_ends_cleanly(node, agent)
-
-
-def test_sigterm_without_a_library(node):
-    agent = node.load().start("--nvml-library=/nonexistent", demo=False)
-    reaches(agent, "no_library")
-    assert_ends_cleanly(node, agent)
-
-
-def test_sigterm_ends_a_probe_that_cannot_run_at_all(node):
-    agent = node.load().serve()
-    os.kill(agent.pids[1], signal.SIGSTOP)
-    assert_ends_cleanly(node, agent)
-
-
-@pytest.mark.sanitized
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_the_probe_ends_with_its_parent_and_shuts_the_driver_down(node, how):
-    agent = node.load("h100-mig").serve()
-    probe = agent.pids[1]
-    assert {os.readlink(f"/proc/{probe}/fd/{fd}") for fd in (0, 1, 2)} == {"/dev/null"}
-    agent.process.send_signal(how)
-    wait_for(lambda: not is_alive(probe), timeout=5)
-    assert (node.calls("InitWithFlags"), node.calls("Shutdown")) == (1, 1)
-    assert node.calls("GpmSampleFree") == node.calls("GpmSampleAlloc") > 0

@@ -305,3 +305,11 @@ def test_a_kubelet_that_is_huge_slow_garbled_or_gone_costs_nothing_else(node):
         )
         assert len(energy) > 0.7 * (time.monotonic() - began) / INTERVAL
     assert allocated(after_rounds(agent, 6)) == [("a", "0")]
+
+
+def test_an_allocation_by_minor_follows_a_gpu_that_was_replaced(node):
+    with with_kubelet(node, holding("a", "nvidia0")):
+        agent = serve_with_kubelet(node.load(gpus=[gpu(0)], host=host()))
+        agent.until(allocated)
+        node.edit(gpus=[gpu(1)])
+        agent.until(lambda metrics: metrics.get("gpu_workload_allocated", uuid=uuid(1)) == 1)

@@ -1,6 +1,7 @@
 import pytest
 from pytest import approx
 
+from hosts import HELD
 from support import GIB, MIB, after_rounds, rates, watch
 
 
@@ -87,3 +88,24 @@ def test_an_unreadable_slice_takes_nothing_else_with_it(node):
     metrics = node.load(gpus=[{"card": "h100", "slices": slices}]).serve().metrics()
     assert list(profiles(metrics)) == ["9", "10"]
     assert [series.labels["gpu_instance"] for series in metrics.select("gpu_mig_memory_total_bytes")] == ["10"]
+
+
+def test_slices_that_cannot_be_listed_are_not_an_idle_gpu(node):
+    agent = node.load("h100-mig", faults=[{"call": "MigDeviceHandleByIndex", "error": "NO_PERMISSION"}]).serve()
+    metrics = agent.metrics()
+    assert metrics.get("gpu_processes", gpu=0) is None and metrics.sum(HELD, gpu=0, kind="idle") == 0
+    assert metrics.sum(HELD, gpu=0, kind="unattributed") > 0
+
+
+def test_while_gpm_is_not_ready_no_slice_is_idle_and_the_board_has_no_busy_time(node):
+    agent = node.load("h100-mig").serve()
+    node.edit(faults=[{"call": "GpmMigSampleGet", "error": "NOT_READY"}])
+    metrics = after_rounds(agent, 3)
+    for family in ("gpu_workload_idle_seconds", "gpu_mig_busy_seconds_total", "gpu_busy_seconds_total"):
+        assert not metrics.select(family, gpu=0), family
+
+
+def test_the_board_has_no_busy_time_while_one_slice_has_none(node):
+    slices = [slice_of("3g.40gb", 2, 50), slice_of("1g.10gb", 9, answers={"gpm 1": "UNKNOWN"})]
+    metrics = node.load(gpus=[{"card": "h100", "slices": slices}]).serve().metrics()
+    assert metrics.get("gpu_mig_busy_seconds_total") > 0 and not metrics.select("gpu_busy_seconds_total")

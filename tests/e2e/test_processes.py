@@ -234,3 +234,20 @@ def test_it_works_without_root(node, worker):
         agent.until(owners)
     finally:
         shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("call", ["ProcessUtilization", "ComputeRunningProcesses", "Samples"])
+def test_one_bad_answer_does_not_end_attribution(node, call):
+    node.load(gpus=[gpu(0, on_gpu(1, 60), on_gpu(2, 20))], host=host(as_user(1, 1000), as_user(2, 1001)))
+    agent = node.serve()
+    node.edit(faults=[{"call": call, "error": "INVALID_ARGUMENT"}])
+    after_rounds(agent, 3)
+    node.edit(faults=[])
+    asked = node.calls("Samples")
+    agent.until(lambda m: m.get("gpu_workload_utilization_ratio", user="ann") == 0.6 and node.calls("Samples") > asked)
+
+
+def test_a_process_without_a_pid_has_memory_and_no_share(node):
+    metrics = node.load(gpus=[gpu(0, on_gpu(0, 90), on_gpu(0xFFFFFFFF))]).serve("--processes").metrics()
+    assert by_pid(metrics, "gpu_process_memory_bytes") == {0: 2 * GIB}
+    assert not metrics.select("gpu_process_utilization_ratio")

@@ -22,10 +22,11 @@ BOMB = (
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("geforce", "GeForce").replace("l40s", "L40S").encode(),
         ("# My node\n---\n" + CLEAN.replace("\n", "  \n\n")).encode(),
         b'{"version": 1, "extends": "geforce", "gpus": [{"card": "l40s", "count": 2, "load": 25}]}',
     ],
-    ids=["clean", "bom-crlf", "utf-16", "title-and-blanks", "json"],
+    ids=["clean", "bom-crlf", "utf-16", "capitals", "title-and-blanks", "json"],
 )
 def test_the_same_scenario_however_it_was_saved(node, content):
     node.file.write_bytes(content)
@@ -39,6 +40,7 @@ def test_the_same_scenario_however_it_was_saved(node, content):
     [
         ("", "expected a map"),
         ("gpus: []", "version: 1"),
+        (CLEAN.replace("  - ", "\t- "), ":4: not valid YAML"),
         ("version: 2", "version 1"),
         (CLEAN.replace("count", "cuont"), ":5: unknown key `cuont`"),
         (CLEAN.replace("l40s", "l41s"), ":4: `l41s` is not one of"),

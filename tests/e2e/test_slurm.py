@@ -120,3 +120,12 @@ def test_a_controller_that_hangs_leaves_the_environment(node):
     )
     metrics = agent.until(allocated)
     assert allocated(metrics) == [("7", "1")] and metrics.get("gpumeter_source_up", source="slurm_controller") == 0
+
+
+def test_a_job_whose_allocation_cannot_be_read_is_not_called_unallocated(node):
+    hidden = {**task(1, "job_7"), "environment": []}
+    without_gpus = task(2, "job_8", "SLURM_JOB_ID=8")
+    agent = four_gpus(node, hidden, without_gpus, running=[on_gpu(1, 50), on_gpu(2, 10)]).serve()
+    metrics = agent.until(lambda m: owners(m) == ["7", "8"])
+    assert [metrics.get("gpu_workload_allocated", slurm_job=job) for job in (7, 8)] == [None, 0]
+    assert "without scontrol or root" in agent.log

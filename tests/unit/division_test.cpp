@@ -55,7 +55,7 @@ class Division : public testing::Test {
   }
 
   std::vector<Portion> portions() const {
-    return divide({sample_, processes_, allocations_, true}, watched_, increases_);
+    return divide({sample_, processes_, allocations_, true, {}, before_}, watched_, increases_);
   }
 
   Portion of(const std::string& name) const {
@@ -75,6 +75,7 @@ class Division : public testing::Test {
 
   GpuSample sample_;
   std::vector<Process> processes_;
+  std::vector<Process> before_;
   std::vector<Allocation> allocations_;
   Increases increases_{.joules = {1000, 10}};
   Seconds watched_ = 10;
@@ -170,6 +171,23 @@ TEST_F(Division, WithoutSharesOnlyASoleWorkloadIsCharged) {
   EXPECT_AMOUNTS(busy, gets("unattributed", 7));
   EXPECT_AMOUNTS(joules, gets("a", 500), gets("b", 500));
   EXPECT_FALSE(of("a").measured || of("a").may_idle || of("a").now.utilization);
+}
+
+TEST_F(Division, WithoutSharesANewcomerIsNotChargedForWhoeverLeft) {
+  busy(0.7);
+  without_shares();
+  runs("a", std::nullopt);
+  before_ = std::exchange(processes_, {});
+  runs("b", std::nullopt);
+  EXPECT_AMOUNTS(busy, gets("unattributed", 7));
+}
+
+TEST_F(Division, AHolderIsNotIdleBesideAProcessWithNeitherPidNorShare) {
+  busy(0.9);
+  holds("a");
+  runs("?", std::nullopt);
+  EXPECT_FALSE(of("a").may_idle);
+  EXPECT_AMOUNTS(joules, gets("unattributed", 1000));
 }
 
 TEST_F(Division, AnMpsServerNeverHoldsAndItsLoadIsASoleClients) {

@@ -56,6 +56,17 @@ TEST(Ledger, IdleTimeRunsFromTheLastUse) {
   EXPECT_EQ(idle, (std::vector<Seconds>{1, 2, 0, 1}));
 }
 
+TEST(Ledger, IdleTimeOutlastsAShortSpellUnseenButNotALongOne) {
+  AccountBudget budget{10};
+  Ledger ledger(budget);
+  book(ledger, {user("a")}, 1, 0);
+  book(ledger, {}, 2, 0);
+  book(ledger, {user("a")}, 3, 0);
+  EXPECT_EQ(find(ledger, user("a")).value().now.idle, 2);
+  book(ledger, {user("a")}, 100, 0);
+  EXPECT_EQ(find(ledger, user("a")).value().now.idle, 1);
+}
+
 TEST(Ledger, APendingOwnerHasNoSeriesAndLosesNothing) {
   AccountBudget budget{10};
   Ledger ledger(budget);
@@ -96,9 +107,18 @@ class Chaos {
 
     const Seconds watched = elapsed < 5 ? sample.span : 0;
     watched_time += watched;
-    ledger.book({sample, some_processes(sample), some_allocations(sample), true}, watched, increases, {now_, wall_});
+    const auto before = std::exchange(processes_, some_processes(sample));
+    ledger.book({sample, processes_, some_allocations(sample), true, {}, before}, watched, increases, {now_, wall_});
     if (chance(0.2)) settle();
     ledger.expire(now_);
+  }
+
+  /// A sliced GPU's total is served only while every slice answers, so this asks for it outright.
+  void read_totals() {
+    GpuSample sample{.taken_at = now_};
+    sample.readings.set(Reading::busy, 0);
+    meters_.apply(sample);
+    gpu_busy = sample.readings.get(Reading::busy).value();
   }
 
   void settle() { ledger.settle(*pending("late"), user("0"), {now_, wall_}); }
@@ -171,6 +191,7 @@ class Chaos {
   }
 
   std::mt19937 random_;
+  std::vector<Process> processes_;
   Meters meters_{true};
   Seconds now_ = 1;
   Seconds wall_ = 1.8e9;
@@ -201,6 +222,7 @@ TEST(Ledger, NoCounterFallsAndTheWorkloadsAddUpToTheGpu) {
       scrape(true);
     }
     chaos.settle();
+    chaos.read_totals();
     scrape(false);
 
     std::array<double, 3> sums{};

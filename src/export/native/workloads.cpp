@@ -75,7 +75,7 @@ Section workload_section() {
   // clang-format off
   return {"Workloads", "Each series has `gpu` and `uuid`, `gpu_instance` on a MIG slice, and the owner labels: `kind` and those that go with it. [attribution.md](attribution.md) has the rules.", {
     {"gpu_workload_info", "`image`, `account`, `pod_uid`, `owner_kind`, `owner_name`, and `label_*` for `--pod-labels`", "Always 1, for each workload that has a name.", write_info, ledger_needs},
-    {"gpu_workload_allocated", "", "1 if a scheduler gave the workload this GPU, 0 if it uses it without that. Absent where there is no scheduler.", write_gauge<&Now::allocated>},
+    {"gpu_workload_allocated", "", "1 if a scheduler gave the workload this GPU, 0 if it uses it without that. Absent where no scheduler can say.", write_gauge<&Now::allocated>},
     {"gpu_workload_memory_bytes", "", "GPU memory of the workload's processes.", write_gauge<&Now::memory>},
     {"gpu_workload_utilization_ratio", "", "The workload's part of the GPU's or slice's load over the last interval.", write_gauge<&Now::utilization>},
     {"gpu_workload_idle_seconds", "", "How long the workload has been on the GPU without using it; 0 while it does.", write_gauge<&Now::idle>},

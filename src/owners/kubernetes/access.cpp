@@ -123,12 +123,8 @@ Result<net::Server> api_server(const Config& config) try {
 }
 
 std::string node_selector(const Config& config) {
-  std::string node = config.node_name;
-  if (node.empty()) {
-    // This is what the kubelet calls its node unless it is told otherwise.
-    node = host_name();
-    std::ranges::transform(node, node.begin(), [](unsigned char c) { return std::tolower(c); });
-  }
+  // The kubelet calls its node after the host, unless it is told otherwise.
+  const std::string node = config.node_name.empty() ? lower_case(host_name()) : config.node_name;
   return "fieldSelector=" + net::percent_encoded("spec.nodeName=" + node);
 }
 

@@ -1,7 +1,5 @@
 #include "owners/kubernetes/api.hpp"
 
-#include <malloc.h>
-
 #include <random>
 
 #include "base/text.hpp"
@@ -71,7 +69,6 @@ class PodFollower {
     if (listed->status != 200) return std::unexpected(explain_status(listed->status, "pods"));
     version_ = listed->version;
     if (store_.replace_all(std::move(pods), steady_now())) context_.announce_news();
-    malloc_trim(0);
     return {};
   }
 

@@ -77,7 +77,8 @@ bool Kubernetes::add_grants(std::vector<Grant>& grants, Seconds now) {
       if (auto device = dra_device(name, now)) grants.push_back({owner, std::move(*device)});
     }
   }
-  return true;
+  // While the kubelet is silent, a pod that it has not listed may simply be new.
+  return context_->works("kubelet");
 }
 
 void Kubernetes::tidy(Seconds now) {

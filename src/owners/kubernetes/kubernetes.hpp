@@ -29,7 +29,7 @@ class Kubernetes {
   /// Whether there is anything here that could name a pod.
   bool can_name_pods() const;
 
-  /// Returns whether allocations are known at all.
+  /// Returns whether those are all the allocations that there are.
   bool add_grants(std::vector<Grant>& grants, Seconds now);
 
   void expect_new_pod() { kubelet_.poll_soon(); }

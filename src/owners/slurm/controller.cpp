@@ -31,7 +31,9 @@ Result<std::string> Controller::run(std::vector<std::string> arguments) const {
 Result<Job> Controller::job(const std::string& key, const std::string& node) const {
   const auto shown = run({"scontrol", "--details", "--oneliner", "show", "job", key});
   if (!shown) return std::unexpected(shown.error());
-  Job job{.id = parse_number<unsigned>(key) ? key : std::string(value_of(*shown, "JobId=")), .provisional = false};
+  Job job{.id = parse_number<unsigned>(key) ? key : std::string(value_of(*shown, "JobId=")),
+          .described = true,
+          .provisional = false};
   if (!parse_number<unsigned>(job.id)) return failure("scontrol's answer names no job");
 
   // The id of an array's last task is also the array's, and shows every task.

@@ -16,6 +16,7 @@ struct Job {
   std::string account{};
   std::set<unsigned> gpu_indexes{};  ///< Slurm's own numbers
   std::set<DeviceId> gpu_uuids{};    ///< where the job's environment has them, as it does under MIG
+  bool described = false;            ///< by the controller or its environment, so that having no GPUs means just that
 
   /// Without the controller, each new step can show more.
   bool provisional = true;

@@ -34,26 +34,34 @@ class JobFinder {
     const Tree& tree = scanned ? *hint.tree : fresh;
     const auto folder = tree.jobs.find(key);
     Job job = inspect_job(procfs_, key, folder == tree.jobs.end() ? JobFolder{} : folder->second, hint.known_task);
-    context_->report("slurm", {});
-
-    const auto controller = Controller::find(context_->config.slurm_commands);
-    if (!controller || steady_now() < rest_until_) return job;
-    auto official = controller->job(key, tree.node);
-    context_->report("slurm_controller", outcome_of(official));
-    if (!official) {
-      rest_until_ = steady_now() + rest_after_failure;
-      return job;
-    }
-    // A job that sets CUDA_VISIBLE_DEVICES itself has no more GPUs for that. Only slices need their UUIDs.
-    if (!official->gpu_indexes.empty()) {
-      std::ranges::copy_if(
-          job.gpu_uuids, std::inserter(official->gpu_uuids, official->gpu_uuids.end()),
-          [](const DeviceId& device) { return device.uuid.starts_with("MIG-") || device.gpu_instance; });
-    }
-    return std::move(*official);
+    if (auto official = ask_controller(key, tree.node)) job = combine(std::move(*official), job);
+    // A job that has only just started has no task to read yet.
+    const bool unreadable = job.uid && !job.described;
+    context_->report(
+        "slurm", unreadable ? failure("a job's GPUs and account cannot be read without scontrol or root") : Result<>());
+    return job;
   }
 
  private:
+  std::optional<Job> ask_controller(const std::string& key, const std::string& node) {
+    const auto controller = Controller::find(context_->config.slurm_commands);
+    if (!controller || steady_now() < rest_until_) return std::nullopt;
+    auto job = controller->job(key, node);
+    context_->report("slurm_controller", outcome_of(job));
+    if (job) return std::move(*job);
+    rest_until_ = steady_now() + rest_after_failure;
+    return std::nullopt;
+  }
+
+  /// A job that sets CUDA_VISIBLE_DEVICES itself has no more GPUs for that. Only slices need their UUIDs.
+  static Job combine(Job official, const Job& local) {
+    for (const DeviceId& device : local.gpu_uuids) {
+      const bool slice = device.uuid.starts_with("MIG-") || device.gpu_instance;
+      if (slice && !official.gpu_indexes.empty()) official.gpu_uuids.insert(device);
+    }
+    return official;
+  }
+
   ContextPtr context_;
   Procfs procfs_;
   Seconds rest_until_ = 0;
@@ -79,6 +87,7 @@ Result<std::set<std::string>> jobs_without_cgroups(const Controller& controller,
 }
 
 void add_devices(std::vector<Grant>& grants, const OwnerPtr& owner, const Job& job, const Tree& tree) {
+  if (!job.described) grants.push_back({owner, {}});
   for (const DeviceId& device : job.gpu_uuids) grants.push_back({owner, device});
   if (!job.gpu_uuids.empty()) return;
   for (const unsigned index : job.gpu_indexes) {

@@ -59,12 +59,6 @@ std::vector<std::string> expand_name(std::string_view pattern) {
   return names;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
 /// A line of a Slurm configuration file, by lower-case key.
 std::map<std::string, std::string> settings_in(std::string_view line) {
   std::string spaced(cut(line, "#").first);

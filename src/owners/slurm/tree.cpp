@@ -110,6 +110,7 @@ bool add_environment(Job& job, std::string_view environment, std::string_view st
     if (entry.starts_with("SLURM_") || entry.starts_with("CUDA_VISIBLE_DEVICES=")) variables.insert(cut(entry, "="));
   }
   if (!parse_number<unsigned>(variables["SLURM_JOB_ID"])) return false;
+  job.described = true;
   if (job.id.empty()) job.id = variables["SLURM_JOB_ID"];
   if (job.account.empty()) job.account = valid_utf8(variables["SLURM_JOB_ACCOUNT"]);
   // Other steps inherit the job's list from its first node, which may not be this one.

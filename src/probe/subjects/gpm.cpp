@@ -42,6 +42,8 @@ class SamplePair {
     return code == Return::success ? covered : 0;
   }
 
+  bool has_sample() const { return older_at_ > 0; }
+
  private:
   Return compute(Readings& readings) {
     // The driver touches only `count` entries of this 13 KiB, so we leave the rest alone too.
@@ -116,7 +118,7 @@ class Activity {
     const Seconds covered = state.samples->update(take, slice.readings);
     const Value activity = slice.readings.get(Reading::graphics_activity);
     state.busy += activity.value_or(0) * covered;
-    const bool counting = activity || activity.error() == Absence::pending;
+    const bool counting = activity || (covered == 0 && state.samples->has_sample());
     slice.readings.set(Reading::busy, counting ? Value(state.busy) : activity);
   }
 

@@ -55,17 +55,18 @@ class BusyTime {
     unsigned count = 0;
     const Return code =
         gpu.driver.call<Fn::samples>(gpu.handle, nvml::utilization_samples, 0ULL, &type, &count, nullptr);
-    buffer_.resize(is_unsupported(code) ? 0 : std::clamp(count, usual_buffer, largest_buffer));
+    refusal_.note(code);
+    buffer_.resize(std::clamp(count, usual_buffer, largest_buffer));
   }
 
   Absence measure(Gpu& gpu, Stretch& stretch) {
-    if (!buffer_.empty()) {
+    if (!refusal_.holds()) {
       const Return code = drain(gpu, stretch);
-      if (is_unsupported(code)) buffer_.clear();
+      refusal_.note(code);
       if (stretch.has_junk && stretch.length == 0) return Absence::invalid;
       const bool none_yet = code == Return::success || code == Return::not_found;
       if (stretch.length > 0 || (none_yet && cursor_.behind() < 2 * longest_sample)) return Absence::none;
-      if (!none_yet && !buffer_.empty()) return absence_of(code);
+      if (!none_yet && !is_unsupported(code)) return absence_of(code);
     }
     const Value now = gpu.value(Reading::utilization);
     stretch.length = std::min(cursor_.catch_up(0), std::max(gpu.sample.span, 2 * longest_sample));
@@ -97,7 +98,8 @@ class BusyTime {
   }
 
   Cursor cursor_;
-  std::vector<nvml::Sample> buffer_;  // empty where the driver keeps no samples
+  Refusal refusal_;
+  std::vector<nvml::Sample> buffer_;
   Seconds usual_gap_ = longest_sample / 6;
   Seconds total_ = 0;
   Value mean_ = std::unexpected(Absence::pending);

@@ -20,16 +20,22 @@ class Slices {
  public:
   Absence operator()(Gpu& gpu) {
     const Value mode = value_of(gpu.get<Fn::mig_mode>());
-    if (mode && gpu.value(Reading::mig_enabled).value_or(*mode) != *mode) gpu.changed = true;
+    if (mode && std::exchange(last_mode_, *mode).value_or(*mode) != *mode) gpu.changed = true;
     gpu.set(Reading::mig_enabled, mode);
     gpu.mig_devices.clear();
+    gpu.sample.all_slices_known = true;
     auto former = std::exchange(gpu.sample.slices, {});
     if (!gpu.mig_enabled()) return mode ? Absence::none : mode.error();
 
     const unsigned capacity = std::min(gpu.get<Fn::mig_capacity>().value_or(0), most_mig_devices);
+    gpu.sample.all_slices_known = capacity > 0;
     std::vector<Instance> found;
     for (unsigned slot = 0; slot < capacity; ++slot) {
-      if (auto instance = instance_in(gpu, slot)) found.push_back(std::move(*instance));
+      const auto handle = gpu.get<Fn::mig_device>(slot);
+      if (handle == std::unexpected(Return::not_found)) continue;  // slots are sparse
+      auto instance = handle ? instance_at(gpu, *handle) : std::nullopt;
+      if (instance) found.push_back(std::move(*instance));
+      gpu.sample.all_slices_known = gpu.sample.all_slices_known && instance;
     }
     std::ranges::stable_sort(found, {}, &Instance::gpu_instance);
     for (const Instance& instance : found) add(gpu, instance, capacity, former);
@@ -46,21 +52,18 @@ class Slices {
     unsigned compute_slices;
   };
 
-  std::optional<Instance> instance_in(Gpu& gpu, unsigned slot) {
-    const auto handle = gpu.get<Fn::mig_device>(slot);
-    if (!handle) return std::nullopt;
-    auto uuid = gpu.driver.text<Fn::uuid>(*handle);
-    const auto id = gpu.driver.get<Fn::gpu_instance>(*handle);
+  std::optional<Instance> instance_at(Gpu& gpu, nvml::Device handle) {
+    auto uuid = gpu.driver.text<Fn::uuid>(handle);
+    const auto id = gpu.driver.get<Fn::gpu_instance>(handle);
     if (!uuid || !id) return std::nullopt;
-    Instance instance{*handle, std::move(*uuid), *id, {}, 0};
+    Instance instance{handle, std::move(*uuid), *id, {}, 0};
     const auto known = std::ranges::find(known_, instance.uuid, &Instance::uuid);
     if (known != known_.end() && known->compute_slices > 0 && !known->profile.empty()) {
       instance.profile = known->profile;
       instance.compute_slices = known->compute_slices;
     } else {
-      instance.profile = profile_in(gpu.driver.text<Fn::name>(*handle).value_or(""));
-      instance.compute_slices =
-          gpu.driver.get<Fn::attributes>(*handle).value_or(nvml::Attributes{}).gpu_instance_slices;
+      instance.profile = profile_in(gpu.driver.text<Fn::name>(handle).value_or(""));
+      instance.compute_slices = gpu.driver.get<Fn::attributes>(handle).value_or(nvml::Attributes{}).gpu_instance_slices;
     }
     return instance;
   }
@@ -79,6 +82,7 @@ class Slices {
     slices.back().uuids.push_back(instance.uuid);
   }
 
+  std::optional<double> last_mode_;
   std::vector<Instance> known_;
 };
 

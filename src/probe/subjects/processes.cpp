@@ -34,7 +34,7 @@ class Processes {
   Absence operator()(Gpu& gpu) {
     const bool had_any = !gpu.sample.processes.empty();
     gpu.sample.processes.clear();
-    if (gpu.changed) unsupported_lists_ = 0;
+    if (gpu.changed) refusals_ = {};
     if (gpu.mig_enabled()) return list_slices(gpu);
 
     if (const Absence problem = list_all(gpu, gpu.handle, std::nullopt); problem != Absence::none) return problem;
@@ -53,7 +53,7 @@ class Processes {
  private:
   /// Only a privileged caller may list the whole GPU's processes under MIG. Anyone may list a slice's.
   Absence list_slices(Gpu& gpu) {
-    Absence worst = Absence::none;
+    Absence worst = gpu.sample.all_slices_known ? Absence::none : Absence::failed;
     for (Slice& slice : gpu.sample.slices) {
       const std::size_t before = gpu.sample.processes.size();
       Absence problem = Absence::none;
@@ -85,7 +85,8 @@ class Processes {
     for (const Return& code : codes) {
       if (code == Return::success || (&code != codes.data() && is_unsupported(code))) continue;
       gpu.sample.processes.resize(before);
-      return absence_of(code);
+      // These calls take no argument that could be unknown to the driver, so that answer will pass.
+      return code == Return::invalid_argument ? Absence::failed : absence_of(code);
     }
     for (ProcessSample& process : std::span(gpu.sample.processes).subspan(before)) process.gpu_instance = instance;
     return Absence::none;
@@ -94,7 +95,8 @@ class Processes {
   /// Prefers the second version, whose records have the same size in every driver.
   template <Fn V2, Fn V3, Fn V1>
   Return list(Gpu& gpu, nvml::Device handle, ProcessSample::List which) {
-    if ((unsupported_lists_ & which) != 0) return Return::not_supported;
+    Refusal& refusal = which == ProcessSample::mps ? refusals_.mps : refusals_.graphics;
+    if (which != ProcessSample::compute && refusal.holds()) return Return::not_supported;
     const bool wide = gpu.version >= DriverVersion{535, 0} && gpu.version < DriverVersion{535, 98};
     Return code = list_with<V2, nvml::Process>(gpu, handle, which, sizeof(nvml::Process));
     if (code == Return::function_not_found) {
@@ -103,8 +105,7 @@ class Processes {
     if (code == Return::function_not_found) {
       code = list_with<V1, nvml::ProcessV1>(gpu, handle, which, sizeof(nvml::ProcessV1));
     }
-    const bool for_good = code == Return::not_supported || code == Return::function_not_found;
-    if (for_good && which != ProcessSample::compute) unsupported_lists_ |= which;
+    if (which != ProcessSample::compute) refusal.note(code);
     return code;
   }
 
@@ -148,25 +149,27 @@ class Processes {
     const bool first = !cursor_.started();
     cursor_.begin_read();
     if (first) cursor_.rewind(longest_tick);
-    if (gpu.changed) shares_state_ = Return::success;
 
     unsigned count = 0;
-    if (!idle && !is_unsupported(shares_state_)) {
-      shares_state_ = fill_buffer(samples_, count, [&] {
+    Return code = refusals_.shares.holds() ? Return::not_supported : Return::not_found;
+    if (!idle && code != Return::not_supported) {
+      code = fill_buffer(samples_, count, [&] {
         return gpu.driver.call<Fn::process_utilization>(gpu.handle, samples_.data(), &count, cursor_.position());
       });
+      refusals_.shares.note(code);
     }
-    const bool known = shares_state_ == Return::success || shares_state_ == Return::not_found;
-    gpu.set(Reading::process_shares, known ? Value(1) : std::unexpected(absence_of(shares_state_)));
-    if (known)
-      apply_shares(gpu.sample.processes, std::span(samples_).first(shares_state_ == Return::success ? count : 0));
+    const bool known = code == Return::success || code == Return::not_found;
+    gpu.set(Reading::process_shares, known ? Value(1) : std::unexpected(absence_of(code)));
+    if (known) apply_shares(gpu.sample.processes, std::span(samples_).first(code == Return::success ? count : 0));
     // Shares are means since the cursor, so it must keep up while nothing runs.
     cursor_.catch_up(longest_tick);
   }
 
   /// A listed process with no entry was idle. An entry for an unlisted one is kept: that job has just ended.
   void apply_shares(std::vector<ProcessSample>& processes, std::span<nvml::ProcessUtilization> samples) {
-    for (ProcessSample& process : processes) process.shares = Shares{};
+    for (ProcessSample& process : processes) {
+      if (process.pid != 0) process.shares = Shares{};
+    }
     std::ranges::sort(samples, {}, [](const auto& sample) { return std::pair(sample.pid, sample.timestamp); });
     const auto listed = static_cast<std::ptrdiff_t>(processes.size());
     nvml::u64 newest = cursor_.position();
@@ -191,8 +194,9 @@ class Processes {
   // Room for the widest record that any driver writes, whichever was asked for.
   std::vector<nvml::Process535> records_ = std::vector<nvml::Process535>(16);
   std::vector<nvml::ProcessUtilization> samples_ = std::vector<nvml::ProcessUtilization>(128);
-  unsigned unsupported_lists_ = 0;
-  Return shares_state_ = Return::success;
+  struct {
+    Refusal graphics, mps, shares;
+  } refusals_;
   Cursor cursor_;
 };
 

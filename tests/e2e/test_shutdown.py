@@ -1,0 +1,96 @@
+import contextlib
+import fcntl
+import http.client
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from states import ALL, OTHERS, fault_of, reaches
+from support import state, up
+from tools.harness import BINARY, free_port, wait_for
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+STATES = {
+    "ok": ([], lambda m: up(m) == ALL),
+    "not_loaded": ([{"error": "DRIVER_NOT_LOADED"}], lambda m: state(m) == "not_loaded"),
+    "mismatch": ([{"error": "LIB_RM_VERSION_MISMATCH"}], lambda m: state(m) == "version_mismatch"),
+    "lost": ([{"gpu": 3, "error": "GPU_IS_LOST"}], lambda m: up(m) == OTHERS),
+    "stuck_gpu": ([{"gpu": 3, "hang": True}], lambda m: fault_of(m, 3)),
+    "stuck_init": ([{"hang": True}], lambda m: state(m) == "stalled"),
+    "stuck_events": ([{"call": "EventSetWait", "hang": True}], lambda m: up(m) == ALL),
+    "stuck_shutdown": ([{"call": "Shutdown", "hang": True}], lambda m: up(m) == ALL),
+    "crashing": ([{"crash": True}], lambda m: state(m) == "crashed"),
+}
+
+
+def assert_ends_cleanly(node, agent):
+    children = agent.pids[1:]
+    agent.process.terminate()
+    assert agent.process.wait(2) == 0
+    assert not any(map(is_alive, children)) and not list(node.folder.glob("gpumeter-*"))
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_sigterm_ends_it_within_two_seconds_with_no_child_left(node, name):
+    faults, reached = STATES[name]
+    agent = node.load(faults=faults).start()
+    agent.until(reached)
+    assert_ends_cleanly(node, agent)
+
+
+def test_sigterm_without_a_library(node):
+    agent = node.load().start("--nvml-library=/nonexistent", demo=False)
+    reaches(agent, "no_library")
+    assert_ends_cleanly(node, agent)
+
+
+def test_sigterm_ends_a_probe_that_cannot_run_at_all(node):
+    agent = node.load().serve()
+    os.kill(agent.pids[1], signal.SIGSTOP)
+    assert_ends_cleanly(node, agent)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_the_probe_ends_with_its_parent_and_shuts_the_driver_down(node, how):
+    agent = node.load("h100-mig").serve()
+    probe = agent.pids[1]
+    assert {os.readlink(f"/proc/{probe}/fd/{fd}") for fd in (0, 1, 2)} == {"/dev/null"}
+    agent.process.send_signal(how)
+    wait_for(lambda: not is_alive(probe), timeout=5)
+    assert (node.calls("InitWithFlags"), node.calls("Shutdown")) == (1, 1)
+    assert node.calls("GpmSampleFree") == node.calls("GpmSampleAlloc") > 0
+
+
+def test_a_log_that_nobody_reads_does_not_stop_the_agent(node):
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+    os.write(writer, b"x" * 4096)
+    port = free_port()
+    command = [BINARY, "serve", f"--demo={node.load().file}", f"--web.listen-address=127.0.0.1:{port}"]
+    process = subprocess.Popen([*command, f"--path.runtime={node.folder}"], stderr=writer)
+
+    def is_ready():
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
+        with contextlib.suppress(OSError), contextlib.closing(connection):
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+
+    try:
+        wait_for(is_ready, timeout=10)
+        process.terminate()
+        assert process.wait(2) == 0
+    finally:
+        process.kill()
+        os.close(reader)
+        os.close(writer)
