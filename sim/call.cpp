@@ -81,8 +81,8 @@ const Moment& Call::now() {
   // Adding up every process's load costs more than a cheap call to a real driver, so a burst of calls shares one sum.
   constexpr Seconds burst = 0.001;
   thread_local struct {
-    std::uintptr_t handle;
-    Seconds wall;
+    std::uintptr_t handle = 0;
+    Seconds wall = 0;
     Moment moment;
   } last;
   if (!now_) {

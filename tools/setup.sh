@@ -29,7 +29,7 @@ is_installed() {
 apt_name() {
   if [[ $1 != boost ]]; then
     echo "$1"
-  elif apt-cache show libboost-json-dev >/dev/null 2>&1; then
+  elif [[ $(apt-cache show libboost-json-dev 2>/dev/null) == *Version:* ]]; then
     echo libboost-json-dev
   else
     echo libboost-json1.81-dev
@@ -60,12 +60,12 @@ install_packages() {
 
 # Docker's own packages conflict with the distribution's, so a host that has them keeps them.
 install_rig_packages() {
-  local package wanted=()
+  local package needed=()
   for package in "${RIG_PACKAGES[@]}"; do
     [[ $package =~ ^(containerd|runc|docker.io)$ ]] && command -v "${package/docker.io/dockerd}" >/dev/null && continue
-    wanted+=("$package")
+    needed+=("$package")
   done
-  install_packages "${wanted[@]}"
+  install_packages "${needed[@]}"
 }
 
 install_conda_tools() {

@@ -109,7 +109,7 @@ void Agent::give_back_memory(Seconds now) {
   if (now < give_back_at_) return;
   give_back_at_ = now + period;
   if (!std::exchange(has_started_up_, true)) shed_startup_pages();
-  malloc_trim(0);
+  static_cast<void>(malloc_trim(0));
 }
 
 void Agent::publish() {

@@ -25,7 +25,7 @@ void shed_startup_pages(std::string_view name) {
     }
     return 0;
   };
-  malloc_trim(0);
+  static_cast<void>(malloc_trim(0));
   dl_iterate_phdr(shed, &name);
 }
 

@@ -38,7 +38,7 @@ Result<Fd> connect_to(const std::string& path) {
   if (path.size() >= sizeof address.sun_path) return failure("the path is too long for a socket");
   path.copy(address.sun_path, path.size());
   Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+  if (!connection || connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     return std::unexpected(errno_text());
   }
   return connection;

@@ -45,7 +45,7 @@ struct InventoryEntry {
 };
 
 struct Place {
-  std::size_t gpu;  ///< in the inventory
+  std::size_t gpu = 0;  ///< in the inventory
   std::optional<unsigned> gpu_instance{};
 
   bool operator==(const Place&) const = default;

@@ -27,7 +27,7 @@ Seconds Sweeper::next_deadline() const {
 void Sweeper::call_for_help_at(Seconds time) {
   const auto nanoseconds = as_duration(time).count();
   const itimerspec once{{}, {nanoseconds / std::nano::den, nanoseconds % std::nano::den}};
-  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &once, nullptr);
+  static_cast<void>(timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &once, nullptr));
 }
 
 void Sweeper::sweep() {
@@ -41,6 +41,7 @@ void Sweeper::sweep() {
 void Sweeper::stand_by() {
   while (!session_.ending.stopped()) {
     std::uint64_t expiries = 0;
+    // NOLINTNEXTLINE(*.BlockInCriticalSection): the lock in stopped() has been released
     if (read(timer_.get(), &expiries, sizeof expiries) < 0) session_.ending.sleep_until(next_deadline());
     session_.channel.flush();
     for (Worker& worker : workers_) worker.wake();

@@ -1,6 +1,8 @@
 import json
+import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 
@@ -92,6 +94,6 @@ def test_an_installed_copy_finds_its_simulator_and_survives_an_upgrade(tmp_path)
     ) as agent:
         agent.until(lambda metrics: len(up(metrics)) == 8)
         shutil.rmtree(binary.parent)
-        subprocess.run(["kill", str(agent.pids[1])], check=True)
+        os.kill(agent.pids[1], signal.SIGTERM)
         agent.until(lambda metrics: metrics.sum("gpumeter_probe_restarts_total") == 1)
         agent.until(lambda metrics: len(agent.pids) == 2 and metrics.get("gpumeter_sample_age_seconds", gpu=0) < 0.2)
