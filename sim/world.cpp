@@ -22,9 +22,10 @@ const Cell& Cell::operator[](std::size_t index) const {
 }
 
 const Answer* Device::find(const Question& question) const {
+  const std::uint64_t key = question.key();
   for (const Answers* answers : {&own, card.get()}) {
     if (answers == nullptr) continue;
-    if (const auto found = answers->find(question.key()); found != answers->end()) return found->second.get();
+    if (const auto found = answers->find(key); found != answers->end()) return found->second.get();
   }
   return nullptr;
 }

@@ -25,7 +25,7 @@ void JsonWriter::text(std::string_view value) {
 
 void JsonWriter::number(double value) {
   separate();
-  append_number(out_, tidy(value));
+  append_number(out_, value);
 }
 
 void JsonWriter::boolean(bool value) {

@@ -4,6 +4,7 @@
 
 #include "export/exposition.hpp"
 #include "export/json_writer.hpp"
+#include "export/numbers.hpp"
 #include "net/address.hpp"
 #include "net/negotiation.hpp"
 
@@ -63,6 +64,25 @@ TEST(Exposition, OpenMetricsNamesTheFamilyWithoutItsSuffix) {
   out.created({}, 5);
   out.finish();
   EXPECT_EQ(text, "# HELP a \\\"a\\\"\n# TYPE a counter\na_total 2\na_created 5\n# EOF\n");
+}
+
+TEST(Numbers, HaveSixDecimalsAtMostAndNoExponentUntilTheyAreHuge) {
+  const std::vector<std::pair<double, std::string>> cases{{0, "0"},
+                                                          {-8, "-8"},
+                                                          {0.05, "0.05"},
+                                                          {70.123, "70.123"},
+                                                          {1.0 / 3, "0.333333"},
+                                                          {0.9999999, "1"},
+                                                          {-1e-9, "0"},
+                                                          {-0.000012, "-0.000012"},
+                                                          {1798896485.5944, "1798896485.594"},
+                                                          {85520809984, "85520809984"},
+                                                          {1e20, "1e+20"}};
+  for (const auto& [value, expected] : cases) {
+    std::string text;
+    append_number(text, value);
+    EXPECT_EQ(text, expected);
+  }
 }
 
 TEST(JsonWriter, NestsAndEscapes) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "export/numbers.hpp"
-
 namespace gpumeter::native {
 namespace {
 
@@ -40,9 +38,10 @@ Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::
                       std::string_view help, PartFilter filter) {
   auto write = [=, part_labels = PartLabels()](const Page& page, Exposition& out) mutable {
     for (const auto& [readings, labels] : page.*holders) {
+      if (filter.serves_any != nullptr && !filter.serves_any(readings)) continue;
       for (const Readings::Entry& entry : readings.parts(reading)) {
-        if (!entry.present() || (filter != nullptr && !filter(readings, entry.slot.part))) continue;
-        out.sample({labels, part_labels.of(entry.slot)}, tidy(entry.value));
+        if (!entry.present() || (filter.serves != nullptr && !filter.serves(readings, entry.slot.part))) continue;
+        out.sample({labels, part_labels.of(entry.slot)}, entry.value);
       }
     }
   };

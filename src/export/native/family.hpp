@@ -26,11 +26,14 @@ struct Section {
 };
 
 /// Which parts of a reading a family serves, where that is not all of them.
-using PartFilter = bool (*)(const Readings& readings, Part part);
+struct PartFilter {
+  bool (*serves)(const Readings& readings, Part part) = nullptr;
+  bool (*serves_any)(const Readings& readings) = nullptr;  ///< a short cut, where there is one
+};
 
 /// A family that is one reading of each board, slice or unit.
 Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::string_view name, Reading reading,
-                      std::string_view help, PartFilter filter = nullptr);
+                      std::string_view help, PartFilter filter = {});
 
 Section gpu_section();
 Section slice_section();

@@ -1,12 +1,11 @@
 #include <algorithm>
 
 #include "export/native/family.hpp"
-#include "export/numbers.hpp"
 
 namespace gpumeter::native {
 namespace {
 
-Family row(std::string_view name, Reading reading, std::string_view help, PartFilter filter = nullptr) {
+Family row(std::string_view name, Reading reading, std::string_view help, PartFilter filter = {}) {
   return reading_family(&Page::boards, name, reading, help, filter);
 }
 
@@ -38,7 +37,7 @@ void write_xid_counts(const Page& page, Exposition& out) {
 void write_xid_times(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
     for (const auto& [code, xid] : gpu.xids) {
-      if (xid.last_seen) out.sample({labels, Labels().add("xid", code)}, tidy(*xid.last_seen));
+      if (xid.last_seen) out.sample({labels, Labels().add("xid", code)}, *xid.last_seen);
     }
   }
 }
@@ -50,7 +49,7 @@ Family pcie_traffic() {
   const auto without_gpm = [](const Readings& readings, Part) {
     return readings.parts(Reading::pcie_throughput).empty();
   };
-  family.write = [measured = family.write, spot = row("", Reading::pcie_spot_throughput, "", without_gpm).write](
+  family.write = [measured = family.write, spot = row("", Reading::pcie_spot_throughput, "", {without_gpm}).write](
                      const Page& page, Exposition& out) {
     measured(page, out);
     spot(page, out);
@@ -71,6 +70,12 @@ bool faulty_link(const Readings& readings, Part link) {
   const auto own = std::ranges::equal_range(errors, link, {},
                                             [](const auto& entry) { return entry.slot.part / nvlink_error::size; });
   return std::ranges::any_of(own, [](const auto& entry) { return entry.value > 0; });
+}
+
+/// Nearly every GPU has no such link, which two lookups show.
+bool has_faulty_link(const Readings& readings) {
+  return readings.get(Reading::nvlink_links_up) != readings.get(Reading::nvlink_links) ||
+         std::ranges::any_of(readings.parts(Reading::nvlink_errors), [](const auto& sum) { return sum.value > 0; });
 }
 
 bool on_faulty_link(const Readings& readings, Part part) { return faulty_link(readings, part / nvlink_error::size); }
@@ -125,9 +130,9 @@ Section gpu_section() {
     row("gpu_power_limit_max_watts", power_limit_max, "Highest power limit that can be set."),
     row("gpu_energy_joules_total", energy, "Energy used. Added up from power on cards before Volta."),
     row("gpu_clock_hertz", clock, "Present frequency."),
-    row("gpu_clock_max_hertz", clock_max, "Highest frequency, of the SM and memory clocks.", sm_and_memory),
+    row("gpu_clock_max_hertz", clock_max, "Highest frequency, of the SM and memory clocks.", {sm_and_memory}),
     row("gpu_performance_state", performance_state, "P-state, from 0 (fastest) to 15."),
-    row("gpu_throttled", throttled, "1 while the clocks are held down for this reason. Being idle is not served as one.", not_idle),
+    row("gpu_throttled", throttled, "1 while the clocks are held down for this reason. Being idle is not served as one.", {not_idle}),
     row("gpu_throttled_seconds_total", throttled_time, "Time with the clocks held down. Before driver 575, `thermal` stands for all thermal reasons."),
 
     row("gpu_pcie_link_generation", pcie_generation, "Present PCIe generation. An idle GPU may lower it."),
@@ -144,8 +149,8 @@ Section gpu_section() {
     row("gpu_nvlink_bytes_total", nvlink_traffic, "Payload carried by a link."),
     row("gpu_nvlink_packets_total", nvlink_packets, "Packets carried by a link: NVLink 5, or an old counter that is already armed."),
     row("gpu_nvlink_errors_total", nvlink_errors, "Errors on all links."),
-    row("gpu_nvlink_link_up", nvlink_link_up, "Whether a link is up. Only for a link that has had errors, or is down while others are up.", faulty_link),
-    row("gpu_nvlink_link_errors_total", nvlink_link_errors, "Errors on one such link.", on_faulty_link),
+    row("gpu_nvlink_link_up", nvlink_link_up, "Whether a link is up. Only for a link that has had errors, or is down while others are up.", {faulty_link, has_faulty_link}),
+    row("gpu_nvlink_link_errors_total", nvlink_link_errors, "Errors on one such link.", {on_faulty_link, has_faulty_link}),
     row("gpu_fabric_state", fabric_state, "Registration with the NVSwitch fabric: 1 not started, 2 in progress, 3 completed."),
     row("gpu_fabric_healthy", fabric_healthy, "1 if that registration succeeded and the driver finds the fabric healthy."),
 

@@ -2,7 +2,6 @@
 
 #include "base/version.hpp"
 #include "export/native/family.hpp"
-#include "export/numbers.hpp"
 
 namespace gpumeter::native {
 namespace {
@@ -26,7 +25,7 @@ void write_faults(const Page& page, Exposition& out) {
 
 void write_ages(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
-    if (gpu.sample_age) out.sample({labels}, tidy(*gpu.sample_age));
+    if (gpu.sample_age) out.sample({labels}, *gpu.sample_age);
   }
 }
 
@@ -34,7 +33,7 @@ template <auto Member>
 void write_cost(const Page& page, Exposition& out) {
   double sum = 0;
   for (const CallCost& cost : page.snapshot.call_costs) sum += static_cast<double>(cost.*Member);
-  out.sample({}, tidy(sum));
+  out.sample({}, sum);
 }
 
 void write_restarts(const Page& page, Exposition& out) {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "export/native/family.hpp"
-#include "export/numbers.hpp"
 
 namespace gpumeter::native {
 namespace {
@@ -27,7 +26,7 @@ void write_info(const Page& page, Exposition& out) {
 
 void write_size(const Page& page, Exposition& out) {
   for_each_slice(page, [&](const Slice& slice, const Labels& labels) {
-    if (slice.weight) out.sample({labels}, tidy(*slice.weight));
+    if (slice.weight) out.sample({labels}, *slice.weight);
   });
 }
 

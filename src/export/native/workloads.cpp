@@ -3,7 +3,6 @@
 #include <set>
 
 #include "export/native/family.hpp"
-#include "export/numbers.hpp"
 
 namespace gpumeter::native {
 namespace {
@@ -16,7 +15,7 @@ bool is_named(const Workload& workload) { return workload.owner->name.kind < Own
 template <auto Member>
 void write_gauge(const Page& page, Exposition& out) {
   for (const auto& [workload, gpu, owner] : page.workloads) {
-    if (const auto& value = workload.now.*Member) out.sample({gpu, owner}, tidy(*value));
+    if (const auto& value = workload.now.*Member) out.sample({gpu, owner}, *value);
   }
 }
 
@@ -25,14 +24,14 @@ void write_counter(const Page& page, Exposition& out) {
   for (const auto& [workload, gpu, owner] : page.workloads) {
     const std::optional<double> value = workload.*Member;
     if (!value) continue;
-    out.sample({gpu, owner}, tidy(*value));
-    if (is_named(workload)) out.created({gpu, owner}, tidy(workload.started_at));
+    out.sample({gpu, owner}, *value);
+    if (is_named(workload)) out.created({gpu, owner}, workload.started_at);
   }
 }
 
 void write_start(const Page& page, Exposition& out) {
   for (const auto& [workload, gpu, owner] : page.workloads) {
-    if (is_named(workload)) out.sample({gpu, owner}, tidy(workload.started_at));
+    if (is_named(workload)) out.sample({gpu, owner}, workload.started_at);
   }
 }
 
@@ -62,7 +61,7 @@ void write_info(const Page& page, Exposition& out) {
 template <auto Member>
 void write_processes(const Page& page, Exposition& out) {
   for (const Page::LabelledProcess& process : page.processes) {
-    if (const auto& value = process.*Member) out.sample({process.gpu, process.labels}, tidy(*value));
+    if (const auto& value = process.*Member) out.sample({process.gpu, process.labels}, *value);
   }
 }
 
