@@ -26,7 +26,12 @@ bool wait_readable(int fd, Seconds deadline) {
 Fd signal_fd(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);
-  for (const int number : signals) sigaddset(&set, number);
+  for (const int number : signals) {
+    // A blocked signal is delivered even if it is ignored, which would undo nohup.
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    if (number != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&set, number);
+  }
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
   return Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
 }

@@ -52,10 +52,7 @@ const ReadingInfo& info(Reading reading);
 class ReadingSet {
  public:
   void add(Reading reading) { bits_.set(static_cast<std::size_t>(reading)); }
-  void add(const ReadingSet& others) { bits_ |= others.bits_; }
-  void remove(Reading reading) { bits_.reset(static_cast<std::size_t>(reading)); }
   bool has(Reading reading) const { return bits_.test(static_cast<std::size_t>(reading)); }
-  bool operator==(const ReadingSet&) const = default;
 
  private:
   std::bitset<reading_count> bits_;

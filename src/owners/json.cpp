@@ -47,7 +47,7 @@ std::optional<std::int64_t> Json::integer() const {
 }
 
 Result<json::value> parse_json(std::string_view text) {
-  json::error_code error;
+  boost::system::error_code error;
   json::value value = json::parse(text, error, arena(), options());
   if (error) return failure("bad JSON: {}", error.message());
   return value;
@@ -63,7 +63,7 @@ Result<json::value> read_json(const std::string& path) {
 Result<JsonReply> get_json(const net::Server& server, const std::string& target, Seconds timeout) {
   json::stream_parser parser({}, options());
   parser.reset(arena());
-  json::error_code error;
+  boost::system::error_code error;
   std::size_t size = 0;
   const auto status = net::http_get(server, target, timeout, [&](std::string_view piece) -> Result<> {
     size += piece.size();

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from states import ALL, OTHERS, fault_of, reaches
-from support import state, up
+from support import after_rounds, state, up
 from tools.harness import BINARY, free_port, wait_for
 
 
@@ -94,3 +94,9 @@ def test_a_log_that_nobody_reads_does_not_stop_the_agent(node):
         process.kill()
         os.close(reader)
         os.close(writer)
+
+
+def test_under_nohup_a_hangup_does_not_end_it(node):
+    agent = node.load().serve(prefix=["nohup"])
+    agent.process.send_signal(signal.SIGHUP)
+    assert up(after_rounds(agent, 3)) == ALL

@@ -80,12 +80,12 @@ class Rig:
                 image.addfile(entry, io.BytesIO(data))
 
     def root_with(self, *paths):
-        """Flags for an agent that sees the real /proc and /sys, and of the rest only these paths."""
+        """Flags for an agent that sees the real /proc, and of the rest only these paths. Other rigs show in /sys."""
         root = Path(tempfile.mkdtemp(dir=self.folder))
         for path in ("/etc/passwd", *paths):
             (root / path[1:]).parent.mkdir(parents=True, exist_ok=True)
             (root / path[1:]).symlink_to(path)
-        return [f"--path.rootfs={root}", "--path.procfs=/proc", "--path.sysfs=/sys"]
+        return [f"--path.rootfs={root}", "--path.procfs=/proc", f"--path.sysfs={root}/sys"]
 
     def close(self):
         for daemon in reversed(self.daemons):

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import socket
 import stat
@@ -68,14 +69,20 @@ def slurm(rig, cluster):
 def submit(slurm, *options):
     """Returns the job's id and its task's pid, once that runs."""
     job = slurm.run("sbatch", "--parsable", "--gres=gpu:1", "--output=/dev/null", *options, "--wrap=srun sleep 900")
-    return job, int(
-        wait_for(lambda: slurm.run("scontrol", "listpids", f"{job}.0", check=False).split()[5:6], timeout=60)[0]
-    )
+
+    def task():
+        # Until it starts, the step has no pid, or has -1 for one.
+        listed = slurm.run("scontrol", "listpids", f"{job}.0", check=False)
+        return re.search(r"^(\d+) +\d+ +0 +0 ", listed, re.MULTILINE)
+
+    return job, int(wait_for(task, timeout=60)[1])
 
 
 def serve(node, slurm, *flags):
     return node.serve(
-        *slurm.root_with("/run/slurmd.pid"), *flags, environment={"SLURM_CONF": slurm.environment["SLURM_CONF"]}
+        *slurm.root_with("/run/slurmd.pid", "/sys/fs/cgroup"),
+        *flags,
+        environment={"SLURM_CONF": slurm.environment["SLURM_CONF"]},
     )
 
 
