@@ -17,7 +17,7 @@ endfunction()
 
 gpumeter_folder(base fmt::fmt-header-only Boost::json Threads::Threads)
 gpumeter_folder(model base)
-gpumeter_folder(net base deflate nghttp2 OpenSSL::SSL)
+gpumeter_folder(net base bcrypt deflate nghttp2 OpenSSL::SSL yaml)
 gpumeter_folder(nvml base ${CMAKE_DL_LIBS})
 gpumeter_folder(probe model nvml yaml)
 gpumeter_folder(ledger model)

@@ -16,6 +16,8 @@ function(gpumeter_library target name header)
                                              INTERFACE_INCLUDE_DIRECTORIES "${${target}_INCLUDE}")
 endfunction()
 
+gpumeter_library(bcrypt crypt crypt.h)
 gpumeter_library(deflate deflate libdeflate.h)
 gpumeter_library(nghttp2 nghttp2 nghttp2/nghttp2.h)
+gpumeter_library(re2 re2 re2/re2.h)
 gpumeter_library(yaml yaml-cpp yaml-cpp/yaml.h)

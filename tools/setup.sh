@@ -6,7 +6,7 @@ PYTHON=/usr/bin/python3
 export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
-  libnghttp2-dev libprotozero-dev)
+  libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
   python3-prometheus-client python3-grpcio prometheus openssl)
 # Real components for the tests that need root.
