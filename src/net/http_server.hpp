@@ -41,8 +41,15 @@ class HttpServer {
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
+  /// Applies the TLS, users and headers of a web configuration file, and follows its changes. Call it before listening.
+  Result<> protect(const std::string& web_config_path);
+  bool uses_tls() const;
+
   /// Listens on every address that the host stands for. Returns "host:port" with the port that was chosen.
   Result<std::string> listen(const std::string& address);
+
+  /// Listens on the sockets that systemd passed, and fails if there are none. Returns "host:port" of each.
+  Result<std::vector<std::string>> listen_on_inherited();
 
   /// Starts answering. Call it after the last `listen`.
   void start();
