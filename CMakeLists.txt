@@ -6,6 +6,7 @@ set(GPUMETER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 
 include(cmake/Toolchain.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Embed.cmake)
 
 # One library for each folder of src/. What it links is what it may include.
 function(gpumeter_folder name)
@@ -24,10 +25,16 @@ gpumeter_folder(ledger model)
 gpumeter_folder(owners model net yaml)
 gpumeter_folder(agent probe ledger owners)
 gpumeter_folder(export model net)
+gpumeter_folder(serve agent export)
+gpumeter_folder(compat serve re2)
+
+gpumeter_embed(counters BuiltInCounters built_in_counters counters/*.csv)
+gpumeter_embedded_source(export export/dcgm/counters.hpp gpumeter::dcgm "${counters}")
+install(DIRECTORY counters DESTINATION share/gpumeter)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(gpumeter ${cli_sources})
-target_link_libraries(gpumeter PRIVATE agent export CLI11::CLI11)
+target_link_libraries(gpumeter PRIVATE compat CLI11::CLI11)
 if(NOT GPUMETER_SANITIZE)
   target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
 endif()

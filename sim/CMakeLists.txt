@@ -1,21 +1,11 @@
-# Scenarios and cards are compiled in, so that the library works wherever it is copied.
-set(built_in "#include \"sim/scenario.hpp\"\nnamespace gpumeter::sim {\n")
-foreach(kind scenarios cards)
-  file(GLOB files CONFIGURE_DEPENDS ${kind}/*.yaml)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-  string(APPEND built_in "std::span<const BuiltIn> built_in_${kind}() {\n  static constexpr BuiltIn files[] = {\n")
-  foreach(file ${files})
-    get_filename_component(name "${file}" NAME_WLE)
-    file(READ "${file}" text)
-    string(APPEND built_in "{\"${name}\", R\"yaml(${text})yaml\"},\n")
-  endforeach()
-  string(APPEND built_in "  };\n  return files;\n}\n")
-endforeach()
-file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/built_in.draft" "${built_in}}\n")
-configure_file("${CMAKE_CURRENT_BINARY_DIR}/built_in.draft" built_in.cpp COPYONLY)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(sim OBJECT ${sources} "${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp")
+add_library(sim OBJECT ${sources})
+
+# Scenarios and cards are compiled in, so that the library works wherever it is copied.
+gpumeter_embed(built_in BuiltIn built_in_scenarios scenarios/*.yaml)
+gpumeter_embed(built_in BuiltIn built_in_cards cards/*.yaml)
+gpumeter_embedded_source(sim sim/scenario.hpp gpumeter::sim "${built_in}")
+
 target_include_directories(sim PUBLIC "${PROJECT_SOURCE_DIR}")
 # Debian's archive of yaml-cpp cannot go into a shared library.
 find_library(yaml_shared NAMES yaml-cpp REQUIRED)

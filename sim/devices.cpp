@@ -99,6 +99,25 @@ NVML_EXPORT Return nvmlDeviceGetIndex(nvml::Device handle, unsigned* out) {
   return Return::success;
 }
 
+NVML_EXPORT Return nvmlDeviceValidateInforom(nvml::Device handle) {
+  const Call call(Question::of(Fn::validate_inforom), handle);
+  if (!call) return call.status();
+  return call.answer() ? Return::success : call.answer().error();
+}
+
+/// The scenario answers by the peer's position, whatever the capability.
+NVML_EXPORT Return nvmlDeviceGetP2PStatus(nvml::Device handle, nvml::Device peer, unsigned /*kind*/, unsigned* out) {
+  const auto world = current_world();
+  const Device* other = world ? world->find(peer) : nullptr;
+  Call call(Question::of(Fn::peer_status, other != nullptr ? other->position : 0), handle);
+  if (!call) return call.status();
+  if (other == nullptr || out == nullptr) return Return::invalid_argument;
+  const auto answer = call.answer();
+  if (!answer) return answer.error();
+  *out = stored<unsigned>((*answer)->cell.number.at(call.now()));
+  return Return::success;
+}
+
 NVML_EXPORT Return nvmlDeviceGetMigDeviceHandleByIndex(nvml::Device handle, unsigned slot, nvml::Device* out) {
   const Call call(Question::of(Fn::mig_device), handle);
   if (!call) return call.status();

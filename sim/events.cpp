@@ -26,7 +26,7 @@ bool next_event(nvml::OpaqueEventSet& set, nvml::EventData& out) {
     const Event& event = world->events[set.delivered++];
     const auto gpu = std::ranges::find(world->gpus, event.gpu, &Device::position);
     if (gpu == world->gpus.end() || (set.masks[event.gpu] & event.type) == 0) continue;
-    out = {handle_of<nvml::Device>(*gpu), event.type, event.data, nvml::no_instance, nvml::no_instance};
+    out = {handle_of<nvml::Device>(*gpu), event.type, event.data, event.gpu_instance, nvml::no_instance};
     return true;
   }
   return false;

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "model/parts.hpp"
 #include "sim/syntax.hpp"
 
 namespace gpumeter::sim {
@@ -17,7 +18,6 @@ namespace {
 
 constexpr unsigned format_version = 1;
 constexpr std::size_t largest_file = 16 * mebibyte;
-constexpr unsigned most_gpus = 64;
 
 const BuiltIn* find_in(std::span<const BuiltIn> files, std::string_view name) {
   const auto found = std::ranges::find(files, lower_case(name), &BuiltIn::name);
@@ -177,9 +177,9 @@ class Parser {
   }
 
   void parse_event(const YAML::Node& node) {
-    expect_keys(node, {"gpu", "xid", "type"});
+    expect_keys(node, {"gpu", "instance", "xid", "type"});
     world_->events.push_back({optional_value(node, "gpu", 0U), optional_value<nvml::u64>(node, "type", nvml::event_xid),
-                              optional_value<nvml::u64>(node, "xid", 0)});
+                              optional_value<nvml::u64>(node, "xid", 0), optional_value(node, "instance", nvml::no_instance)});
   }
 
   std::shared_ptr<const Answers> card(const YAML::Node& name) {

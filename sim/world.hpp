@@ -96,6 +96,7 @@ struct Fault {
 struct Event {
   unsigned gpu;
   nvml::u64 type, data;
+  unsigned gpu_instance;
 };
 
 struct World {

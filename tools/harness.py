@@ -106,7 +106,7 @@ class Agent:
     def _announced_port(self) -> str | None:
         if self.process.poll() is not None:
             raise RuntimeError(f"the agent ended: {self.log}")
-        match = re.search(r"serving http://\S*:(\d+)/", self.log)
+        match = re.search(r"serving https?://\S*:(\d+)/", self.log)
         return match[1] if match else None
 
     def __enter__(self) -> Agent:

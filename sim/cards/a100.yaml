@@ -40,6 +40,7 @@ answers:
   field 139 0-11: {from: 0, rate: {idle: 0, busy: 3000000}}  # KiB received
   field 161-163 0-11: 0  # replays, recoveries, CRC errors
   NvLinkErrorCounter 0-11 0-3: 0
+  P2PStatus 0-63: 0
   RowRemapperHistogram: [640, 0, 0, 0, 0]
   MigMode: [0, 0]
   MaxMigDeviceCount: 7

@@ -3,6 +3,10 @@ answers:
   VirtualizationMode: 0
   PersistenceMode: 1
   ComputeMode: 0
+  InforomVersion 0: "2.1"  # OEM
+  InforomConfigurationChecksum: 305419896
+  ValidateInforom: 0
+  P2PStatus 0-63: 5  # not over NVLink
   GridLicensableFeatures_v4: [0, 0]
   UtilizationRates: [&load {idle: 0, busy: 100}, {idle: 0, busy: 55}]
   Samples 1: *load

@@ -1,6 +1,8 @@
 # Error correction from Ampere on.
 like: modern
 answers:
+  Brand: 14
+  InforomVersion 1: "7.16"  # ECC
   EccMode: [1, 1]
   field 1-2: 1  # ECC is on, and stays on
   field 3-6: 0  # ECC sums

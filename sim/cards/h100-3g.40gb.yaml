@@ -8,6 +8,10 @@ answers:
   gpm 2: {idle: 0, busy: 90}  # SM
   gpm 3: {idle: 0, busy: 40}  # occupancy
   gpm 5: {idle: 0, busy: 60}  # tensor
+  gpm 4: {idle: 0, busy: 8}  # integer
+  gpm 6: {idle: 0, busy: 2}  # DFMA tensor
+  gpm 7: {idle: 0, busy: 55}  # HMMA tensor
+  gpm 9: {idle: 0, busy: 3}  # IMMA tensor
   gpm 10: {idle: 0, busy: 50}  # DRAM
   gpm 11: {idle: 0, busy: 1}  # FP64
   gpm 12: {idle: 0, busy: 12}  # FP32

@@ -3,6 +3,7 @@ like: datacentre
 answers:
   Name: NVIDIA H100 80GB HBM3
   VbiosVersion: "96.00.74.00.01"
+  InforomImageVersion: G520.0200.00.05
   Architecture: 9
   CudaComputeCapability: [9, 0]
   Memory: [85520809984, 502267904, {processes_plus: 0}]  # 81559 MiB, 479 reserved
@@ -42,6 +43,7 @@ answers:
   field 139 0-17: {from: 0, rate: {idle: 0, busy: 3000000}}  # KiB received
   field 161-163 0-17: 0  # replays, recoveries, CRC errors
   NvLinkErrorCounter 0-17 0-3: 0
+  P2PStatus 0-63: 0
   GpuFabricInfoV: ["", 0, 0, 3, 0, 0]  # cluster, status, clique, state, health mask and summary
   GpuFabricInfo: ["", 0, 0, 3]
   RowRemapperHistogram: [2560, 0, 0, 0, 0]
@@ -52,9 +54,18 @@ answers:
   gpm 2: {idle: 0, busy: 90}  # SM
   gpm 3: {idle: 0, busy: 40}  # occupancy
   gpm 5: {idle: 0, busy: 60}  # tensor
+  gpm 4: {idle: 0, busy: 8}  # integer
+  gpm 6: {idle: 0, busy: 2}  # DFMA tensor
+  gpm 7: {idle: 0, busy: 55}  # HMMA tensor
+  gpm 9: {idle: 0, busy: 3}  # IMMA tensor
   gpm 10: {idle: 0, busy: 50}  # DRAM
   gpm 11: {idle: 0, busy: 1}  # FP64
   gpm 12: {idle: 0, busy: 12}  # FP32
   gpm 13: {idle: 0, busy: 5}  # FP16
   gpm 20: {idle: 1, busy: 801}  # PCIe transmit, MiB/s
   gpm 21: {idle: 2, busy: 3002}  # PCIe receive, MiB/s
+  gpm 30-36: 0  # video decoders
+  gpm 40-46: 0  # JPEG decoders
+  gpm 50: 0  # optical flow
+  gpm 60: {idle: 0, busy: 52734}  # NVLink receive, MiB/s
+  gpm 61: {idle: 0, busy: 70312}  # NVLink transmit

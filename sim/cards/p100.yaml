@@ -3,6 +3,7 @@ like: base
 answers:
   Name: Tesla P100-SXM2-16GB
   VbiosVersion: "86.00.41.00.05"
+  Brand: 2
   Architecture: 4
   CudaComputeCapability: [6, 0]
   Memory: [17179869184, 113246208, {processes_plus: 0}]  # 16384 MiB, 108 reserved
@@ -23,9 +24,12 @@ answers:
   MaxClockInfo 0-1: 1480
   MaxClockInfo 2: 715
   MaxClockInfo 3: 1480
+  ApplicationsClock 0: 1328  # graphics
+  ApplicationsClock 2: 715  # memory
   CurrPcieLinkGeneration: 3
   MaxPcieLinkGeneration: 3
   NvLinkState 0-3: 1
+  P2PStatus 0-63: 0
   NvLinkErrorCounter 0-3 0-3: 0
   NvLinkUtilizationControl 0-3 0: [2, 255]  # counter 0 counts bytes
   NvLinkUtilizationControl 0-3 1: [1, 255]  # counter 1 counts packets

@@ -3,6 +3,7 @@ like: modern
 answers:
   Name: NVIDIA GeForce RTX 4080 SUPER
   VbiosVersion: "95.03.44.40.BD"
+  Brand: 5
   Architecture: 8
   CudaComputeCapability: [8, 9]
   Serial: NOT_SUPPORTED

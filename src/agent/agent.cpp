@@ -37,32 +37,35 @@ void note_stall(Snapshot& snapshot) {
 
 }  // namespace
 
-Agent::Agent(const AgentConfig& config, LatestSnapshot& latest)
-    : config_(config), latest_(latest), supervisor_(config), books_(config), gpus_(config), host_(host_name()) {
+Agent::Agent(AgentConfig config, LatestSnapshot& latest)
+    : config_(std::move(config)), latest_(latest), supervisor_(config_), books_(config_), gpus_(config_), host_(host_name()) {
   publish();
 }
 
-Result<> Agent::run(int stop_fd) {
-  bool ever_attached = false;
-  while (true) {
-    std::array<pollfd, 3> watched{
-        {{stop_fd, POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}, {has_news_ ? -1 : books_.news_fd(), POLLIN, 0}}};
-    poll_until(watched, std::min(publish_at_, supervisor_.next_step()));
-    if (watched[0].revents != 0) return {};
-    if (watched[2].revents != 0) take_news();
+Result<> Agent::step(std::array<pollfd, 2>& others) {
+  std::array<pollfd, 4> watched{
+      {others[0], others[1], {supervisor_.fd(), POLLIN, 0}, {has_news_ ? -1 : books_.news_fd(), POLLIN, 0}}};
+  poll_until(watched, std::min(publish_at_, supervisor_.next_step()));
+  others = {watched[0], watched[1]};
+  if (others[0].revents != 0 || others[1].revents != 0) return {};
+  if (watched[3].revents != 0) take_news();
 
-    for (probe::Message& message : supervisor_.step()) {
-      std::visit([this](auto& content) { this->take(std::move(content)); }, message);
-    }
-    const DriverStatus& driver = supervisor_.status();
-    if (driver.bad_scenario && !ever_attached) return std::unexpected(driver.detail);
-    ever_attached = ever_attached || driver.state == DriverState::ok;
-
-    // A driver that has just come up is published with its first round, not before.
-    const bool went_wrong = driver.state != published_state_ && driver.state != DriverState::ok;
-    const bool round_complete = round_began_ && gpus_.all_heard_since(*round_began_);
-    if (went_wrong || round_complete || steady_now() >= publish_at_) publish();
+  for (probe::Message& message : supervisor_.step()) {
+    std::visit([this](auto& content) { this->take(std::move(content)); }, message);
   }
+  const DriverStatus& driver = supervisor_.status();
+  if (driver.bad_scenario && !ever_attached_) return std::unexpected(driver.detail);
+  ever_attached_ = ever_attached_ || driver.state == DriverState::ok;
+
+  // A driver that has just come up is published with its first round, not before.
+  const bool went_wrong = driver.state != published_state_ && driver.state != DriverState::ok;
+  const bool round_complete = round_began_ && gpus_.all_heard_since(*round_began_);
+  if (went_wrong || round_complete || steady_now() >= publish_at_) publish();
+  return {};
+}
+
+void Agent::want(const ReadingSet& readings) {
+  if (std::exchange(config_.needs.readings, readings) != readings) supervisor_.replan();
 }
 
 void Agent::take(const DriverStatus& status) {
@@ -129,13 +132,18 @@ void Agent::publish() {
   gpus_.present(
       snapshot.driver.state, [this](unsigned index) { return supervisor_.call_blocking(index); },
       [&](GpuTable::Record& record, Gpu gpu) {
-        Bookkeeper::present(record, gpu);
+        books_.present(record, gpu);
         snapshot.gpus.push_back(std::move(gpu));
       });
   for (const auto& [index, unit] : units_) {
     if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
   }
   note_stall(snapshot);
+  if (snapshot.has_failure() && now >= count_failure_at_) {
+    ++failed_rounds_;
+    count_failure_at_ = now + (0.9 * config_.interval);
+  }
+  snapshot.failed_rounds = failed_rounds_;
   report(snapshot.driver);
   latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
   give_back_memory(now);

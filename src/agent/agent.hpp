@@ -10,10 +10,13 @@ namespace gpumeter {
 class Agent {
  public:
   /// Leaves a first Snapshot in `latest`, whose driver is `starting`.
-  Agent(const AgentConfig& config, LatestSnapshot& latest);
+  Agent(AgentConfig config, LatestSnapshot& latest);
 
-  /// Runs until `stop_fd` is readable. Fails only if the simulator cannot read its scenario.
-  Result<> run(int stop_fd);
+  /// Waits for the next thing to do, or for one of `others`, and does it. Fails only if the simulator cannot read its
+  /// scenario.
+  Result<> step(std::array<pollfd, 2>& others);
+
+  void want(const ReadingSet& readings);
 
  private:
   void take(const DriverStatus& status);
@@ -29,7 +32,7 @@ class Agent {
   void publish();
   void give_back_memory(Seconds now);
 
-  const AgentConfig& config_;
+  AgentConfig config_;
   LatestSnapshot& latest_;
   Supervisor supervisor_;
   Bookkeeper books_;
@@ -40,6 +43,9 @@ class Agent {
   Seconds publish_at_ = 0;
   Seconds give_back_at_ = steady_now() + 0.5;  // once the first round is over
   bool has_started_up_ = false;
+  bool ever_attached_ = false;
+  std::uint64_t failed_rounds_ = 0;
+  Seconds count_failure_at_ = 0;
   bool has_news_ = false;
   Seconds news_taken_at_ = 0;
   std::optional<Seconds> round_began_;

@@ -5,13 +5,6 @@
 namespace gpumeter {
 namespace {
 
-owners::Config owners_config(const AgentConfig& config) {
-  owners::Config result = config.owners;
-  result.paths = config.paths;
-  result.poll_period = std::clamp(config.interval, 1.0, 10.0);
-  return result;
-}
-
 bool is_up(const GpuTable::Record& record) { return record.sample && record.sample->state == GpuState::up; }
 
 /// A GPU that is gone keeps its allocations, unless another now has the minor or the slot that they go by.
@@ -26,7 +19,7 @@ bool is_replaced(const GpuTable::Record& record, const std::list<GpuTable::Recor
 }  // namespace
 
 Bookkeeper::Bookkeeper(const AgentConfig& config)
-    : config_(config), owners_(owners_config(config), config.shelf_life()), budget_{config.most_workloads} {}
+    : config_(config), owners_(config.for_owners(), config.shelf_life()), budget_{config.most_workloads} {}
 
 void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool someone_looks) {
   if (!is_up(record)) return record.processes.clear();
@@ -39,8 +32,9 @@ void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool
 }
 
 void Bookkeeper::enter(GpuTable::Record& record, Seconds watched, const Increases& increases) {
-  if (!record.ledger) record.ledger = std::make_unique<Ledger>(budget_);
   const auto before = std::exchange(record.processes, owners_.processes(*record.sample));
+  if (!config_.needs.ledger) return;
+  if (!record.ledger) record.ledger = std::make_unique<Ledger>(budget_);
   record.ledger->book({*record.sample, record.processes, owners_.allocations(record.identity), owners_.has_scheduler(),
                        owners_.unsure(), watched > 0 ? std::span(before) : std::span<const Process>()},
                       watched, increases, {steady_now(), wall_now()});
@@ -51,22 +45,24 @@ void Bookkeeper::review(std::list<GpuTable::Record>& records) {
   inventory.reserve(records.size());
   for (const GpuTable::Record& record : records) {
     if (is_replaced(record, records)) continue;
-    const bool sliced = is_up(record) && record.sample->readings.get(Reading::mig_enabled) == 1.0;
+    const bool sliced = is_up(record) && record.sample->sliced();
     inventory.push_back(
         {record.identity, sliced ? std::span(record.sample->slices) : std::span<const Slice>(), sliced});
   }
   const Ledger::Time now{steady_now(), wall_now()};
   const auto news = owners_.review(inventory, now.steady);
   for (GpuTable::Record& record : records) {
-    if (!record.ledger) continue;
-    for (const auto& [pending, named] : news.settled) record.ledger->settle(*pending, named, now);
+    for (const auto& [pending, named] : news.settled) {
+      if (record.ledger) record.ledger->settle(*pending, named, now);
+    }
     const bool fresh = is_up(record) && now.steady - record.sample->taken_at <= config_.shelf_life();
     if (news.changed && fresh) enter(record, 0, {});
-    record.ledger->expire(now.steady);
+    if (record.ledger) record.ledger->expire(now.steady);
   }
 }
 
-void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) {
+void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) const {
+  if (config_.needs.allocations) std::ranges::copy(owners_.allocations(record.identity), std::back_inserter(gpu.allocations));
   if (record.ledger) gpu.workloads = record.ledger->workloads(gpu.up());
   if (gpu.up()) gpu.processes = record.processes;
 }

@@ -18,7 +18,7 @@ class Bookkeeper {
   /// Takes in what the sources have learnt since the samples were booked. Call it before each Snapshot.
   void review(std::list<GpuTable::Record>& records);
 
-  static void present(GpuTable::Record& record, Gpu& gpu);
+  void present(GpuTable::Record& record, Gpu& gpu) const;
   Attribution attribution() const { return owners_.attribution(); }
 
  private:

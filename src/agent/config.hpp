@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
-#include "model/catalog.hpp"
+#include "model/needs.hpp"
 #include "owners/config.hpp"
 
 namespace gpumeter {
@@ -20,9 +20,12 @@ struct AgentConfig {
   Seconds interval = 5;
   Paths paths;
   DriverConfig driver;
-  ReadingSet wanted;
+  Needs needs;
   owners::Config owners;
   std::size_t most_workloads = 2048;
+
+  /// With the paths and needs filled in.
+  owners::Config for_owners() const;
 
   /// A sample older than this is no longer served.
   Seconds shelf_life() const { return 3 * interval; }

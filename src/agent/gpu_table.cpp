@@ -34,6 +34,11 @@ unsigned report_problems(const Identity& identity, const Readings& readings) {
   return invalid;
 }
 
+Readings meters_in(Readings readings) {
+  readings.keep_if([](Slot slot) { return info(slot.reading).kind == Kind::meter; });
+  return readings;
+}
+
 void report_state(const Gpu& gpu) {
   if (gpu.state == GpuState::no_driver) return;
   const auto topic = fmt::format("GPU {} {}", gpu.identity.index, gpu.identity.uuid);
@@ -99,6 +104,13 @@ std::string GpuTable::restart_marker(const Identity& identity) const {
   return under(config_.paths.runtime, fmt::format("carried-{:x}", std::hash<std::string>{}(identity.uuid)));
 }
 
+Increases GpuTable::carry_meters(Record& record, GpuSample& sample) {
+  const bool had_jumped = record.meters.has_jumped();
+  Increases increases = record.meters.apply(sample);
+  if (record.meters.has_jumped() && !had_jumped) static_cast<void>(write_file(restart_marker(record.identity), ""));
+  return increases;
+}
+
 GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
   Record& record = record_at(sample.index);
   record.heard_at = steady_now();
@@ -106,9 +118,9 @@ GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
   if (sample.state == GpuState::up) {
     record.good_at = sample.taken_at;
     invalid_readings_ += report_problems(record.identity, sample.readings);
-    const bool had_jumped = record.meters.has_jumped();
-    increases = record.meters.apply(sample);
-    if (record.meters.has_jumped() && !had_jumped) static_cast<void>(write_file(restart_marker(record.identity), ""));
+    if (config_.needs.driver_counts) record.driver_counts = meters_in(sample.readings);
+    if (config_.needs.tallies) record.tally.take(sample, config_.interval, config_.needs);
+    if (config_.needs.ledger) increases = carry_meters(record, sample);
     if (sample.events_watched) {
       for (const unsigned code : important_xids) record.xids.try_emplace(code);
     }
@@ -122,6 +134,7 @@ void GpuTable::count(const XidEvent& event) {
   XidCount& xid = record.xids[event.code];
   ++xid.count;
   xid.last_seen = wall_now();
+  if (config_.needs.tallies) record.tally.take(event, steady_now(), config_.needs);
   log::warn(fmt::format("GPU {} XID {}", record.identity.index, event.code), "reported by the driver");
 }
 
@@ -168,6 +181,7 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
   for (Record& record : records_) {
     if (!record.sample && now - record.heard_at <= config_.shelf_life()) continue;  // its first sample is on its way
     Gpu gpu{.identity = record.identity, .state = state_of(record, driver, now), .xids = record.xids};
+    if (config_.needs.tallies) gpu.tallies = record.tally.at(now, config_.needs);
     if (record.good_at) gpu.sample_age = now - *record.good_at;
     if (gpu.state == GpuState::stalled) {
       if (auto call = record.index ? call_blocking(*record.index) : ""; !call.empty())
@@ -177,6 +191,10 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
       gpu.failed_call = record.sample->failed_call;
       gpu.readings = record.sample->readings;
       gpu.slices = record.sample->slices;
+      gpu.texts = record.sample->texts;
+      gpu.asked = record.sample->asked;
+      gpu.events_watched = record.sample->events_watched;
+      if (gpu.up()) gpu.driver_counts = record.driver_counts;
     }
     report_state(gpu);
     visit(record, std::move(gpu));

@@ -7,6 +7,7 @@
 
 #include "agent/config.hpp"
 #include "ledger/ledger.hpp"
+#include "ledger/tally.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpumeter {
@@ -23,6 +24,8 @@ class GpuTable {
     std::optional<GpuSample> sample{};
     std::string stuck_in{};
     Meters meters{};
+    Readings driver_counts{};
+    Tally tally{};
     std::map<unsigned, XidCount> xids{};
     std::vector<Process> processes{};
     std::unique_ptr<Ledger> ledger{};
@@ -53,6 +56,7 @@ class GpuTable {
   Record& record_at(unsigned index);
   Record* holder_of(unsigned index);
   GpuState state_of(const Record& record, DriverState driver, Seconds now);
+  Increases carry_meters(Record& record, GpuSample& sample);
   std::string restart_marker(const Identity& identity) const;
 
   const AgentConfig& config_;

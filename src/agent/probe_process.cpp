@@ -19,7 +19,7 @@ probe::Plan plan_for(const AgentConfig& config) {
           .procfs = config.paths.procfs,
           .sysfs = config.paths.sysfs,
           .interval = config.interval,
-          .wanted = config.wanted,
+          .wanted = config.needs.readings,
           .use_gpm = config.driver.use_gpm};
 }
 

@@ -73,6 +73,10 @@ void Supervisor::start_probe() {
   }
 }
 
+void Supervisor::replan() {
+  if (probe_) probe_->channel().send(plan_for(config_));
+}
+
 void Supervisor::note(const probe::Message& message) {
   if (const auto* status = std::get_if<DriverStatus>(&message)) {
     status_ = *status;
@@ -141,7 +145,7 @@ void Supervisor::set_state(DriverState state, std::string detail) {
 }
 
 std::string Supervisor::call_blocking(unsigned gpu_index) const {
-  if (!probe_ || gpu_index >= probe::most_gpus) return "";
+  if (!probe_ || gpu_index >= most_gpus) return "";
   auto call = probe_->call_in(gpu_index);
   if (!call) call = probe_->call_in(probe::control_lane);
   return call ? nvml::symbol_of(call->function) : "";

@@ -24,6 +24,9 @@ class Supervisor {
   /// Returns what the probe has said.
   std::vector<probe::Message> step();
 
+  /// Tells the running probe that other readings are wanted now.
+  void replan();
+
   /// The driver's state as of the last step. A new probe keeps its predecessor's until it knows better.
   const DriverStatus& status() const { return status_; }
 

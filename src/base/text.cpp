@@ -5,6 +5,8 @@
 #include <boost/nowide/utf/convert.hpp>
 #include <cctype>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace gpumeter {
 
@@ -24,11 +26,28 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return std::toupper(c); });
+  return upper;
+}
+
+std::string as_identifier(std::string_view text) {
+  std::string name(text);
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   const auto first = text.find_first_not_of(space);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+std::string_view without_bom(std::string_view text) {
+  consume(text, "\xEF\xBB\xBF");
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -60,6 +79,18 @@ std::string_view value_of_line(std::string_view text, std::string_view key) {
     text = rest;
   }
   return {};
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> costs(to.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char c : from) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      diagonal = std::exchange(costs[i + 1], std::min({costs[i] + 1, costs[i + 1] + 1, diagonal + (c == to[i] ? 0 : 1)}));
+    }
+  }
+  return costs.back();
 }
 
 std::optional<Seconds> parse_duration(std::string_view text) {

@@ -18,8 +18,15 @@ std::string printable(std::string_view text);
 
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+
+/// Each character but ASCII letters and digits becomes an underscore.
+std::string as_identifier(std::string_view text);
 
 std::string_view trim(std::string_view text);
+
+/// Without the byte order mark that Windows puts before UTF-8.
+std::string_view without_bom(std::string_view text);
 
 /// The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -32,6 +39,9 @@ bool consume(std::string_view& text, std::string_view prefix);
 
 /// The trimmed rest of the first line that starts with `key`, as in /proc/meminfo.
 std::string_view value_of_line(std::string_view text, std::string_view key);
+
+/// The least number of characters to add, drop or change.
+std::size_t edit_distance(std::string_view from, std::string_view to);
 
 /// The whole of `text` as a number.
 template <class Number>

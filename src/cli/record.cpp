@@ -39,7 +39,7 @@ Result<> record(const RecordOptions& options) {
   auto host = choose_host(options.host);
   if (!host) return std::unexpected(host.error());
   host->config.interval = 1;
-  for (std::size_t i = 0; i < reading_count; ++i) host->config.wanted.add(static_cast<Reading>(i));
+  for (std::size_t i = 0; i < reading_count; ++i) host->config.needs.readings.add(static_cast<Reading>(i));
   probe::Plan plan = plan_for(host->config);
   plan.record_for = options.duration;
 

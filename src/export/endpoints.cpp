@@ -4,23 +4,33 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "export/json.hpp"
+#include "net/http_client.hpp"
 #include "net/negotiation.hpp"
 
 namespace gpumeter {
 namespace {
 
-constexpr std::array<std::string_view, 3> content_types{
-    "text/plain; version=0.0.4; charset=utf-8",
-    "application/openmetrics-text; version=1.0.0; charset=utf-8",
-    "application/json",
-};
+using Page = Site::Page;
 
-net::Response readiness(const Snapshot& snapshot) {
+/// Empty if the agent is ready.
+std::string_view why_not_ready(const Snapshot& snapshot) {
   const DriverStatus& driver = snapshot.driver;
-  if (driver.state != DriverState::ok) return net::plain_text(503, fmt::format("{}\n", name_of(driver.state)));
-  const bool ready = driver.gpu_count == 0 || std::ranges::any_of(snapshot.gpus, &Gpu::up);
-  return ready ? net::plain_text(200, "ok\n") : net::plain_text(503, "no GPU is up\n");
+  if (driver.state != DriverState::ok) return name_of(driver.state);
+  return driver.gpu_count == 0 || std::ranges::any_of(snapshot.gpus, &Gpu::up) ? "" : "no GPU is up";
+}
+
+net::Response link_page(const Site& site) {
+  std::string html = "<!DOCTYPE html>\n<title>gpumeter</title>\n<h1>gpumeter</h1>\n";
+  for (const auto& [path, page] : site.pages) {
+    if (page == Page::links) continue;
+    // Encoded, a path holds nothing that HTML would read.
+    std::string link;
+    for (const std::string_view piece : split(std::string_view(path).substr(1), '/')) link += "/" + net::percent_encoded(piece);
+    html += fmt::format("<p><a href=\"{0}\">{0}</a>\n", link);
+  }
+  return {200, "text/html; charset=utf-8", std::make_shared<const std::string>(std::move(html))};
 }
 
 net::Response index_page(const Snapshot& snapshot) {
@@ -30,18 +40,46 @@ net::Response index_page(const Snapshot& snapshot) {
 
 }  // namespace
 
-Endpoints::Endpoints(LatestSnapshot& latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies)
-    : latest_(latest), vocabularies_(std::move(vocabularies)) {}
+Endpoints::Endpoints(LatestSnapshot& latest, Site site, Vocabularies vocabularies)
+    : latest_(latest), site_(std::move(site)), vocabularies_(std::move(vocabularies)) {}
+
+void Endpoints::replace(Vocabularies vocabularies) {
+  const std::scoped_lock lock(mutex_);
+  vocabularies_ = std::move(vocabularies);
+  rendered_.reset();
+}
 
 net::Response Endpoints::respond(const net::Request& request) {
-  if (request.path == "/healthz") return net::plain_text(200, "ok\n");
+  const auto found = site_.pages.find(request.path);
+  const Page page = found == site_.pages.end() ? site_.elsewhere : found->second;
+  if (page == Page::liveness || page == Page::always_ok) return net::plain_text(200, page == Page::liveness ? "ok\n" : "OK");
+  const SnapshotPtr snapshot = latest_.get();
   // Should the agent's own thread ever be stuck, a failed scrape is better than old readings that look fresh.
-  if (steady_now() > latest_.get()->good_until) return net::plain_text(503, "the agent has stalled\n");
-  if (request.path == "/metrics") return serve(metrics_format(request), request);
-  if (request.path == "/api/v1/snapshot") return serve(Document::json, request);
-  if (request.path == "/readyz") return readiness(*latest_.get());
-  if (request.path == "/") return index_page(*latest_.get());
-  return net::plain_text(404, "not found\n");
+  if (steady_now() > snapshot->good_until) return net::plain_text(503, "the agent has stalled\n");
+  const DriverStatus& driver = snapshot->driver;
+  const std::string_view unready = why_not_ready(*snapshot);
+
+  const std::scoped_lock lock(mutex_);
+  switch (page) {
+    case Page::metrics_or_error:
+      if (driver.state != DriverState::ok && driver.state != DriverState::starting)
+        return net::plain_text(500, fmt::format("{}: {}\n", unready, driver.detail));
+      [[fallthrough]];
+    case Page::metrics:
+      return serve(metrics_format(request), request);
+    case Page::snapshot:
+      return serve(Document::json, request);
+    case Page::readiness:
+      return unready.empty() ? net::plain_text(200, "ok\n") : net::plain_text(503, fmt::format("{}\n", unready));
+    case Page::ok_or_ko:
+      return unready.empty() ? net::plain_text(200, "OK") : net::plain_text(503, "KO");
+    case Page::index:
+      return index_page(*snapshot);
+    case Page::links:
+      return link_page(site_);
+    default:
+      return net::plain_text(404, "not found\n");
+  }
 }
 
 Endpoints::Document Endpoints::metrics_format(const net::Request& request) const {
@@ -68,6 +106,8 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
     const std::string& text = bodies.plain ? *bodies.plain : draft_;
     body = std::make_shared<const std::string>(compress ? gzip_.compress(text) : text);
   }
+  const std::array<std::string_view, 3> content_types{
+      site_.text_type, "application/openmetrics-text; version=1.0.0; charset=utf-8", "application/json"};
   return {200, content_types.at(index), body, compress};
 }
 

@@ -2,8 +2,9 @@
 
 #include <array>
 #include <memory>
-#include <vector>
+#include <mutex>
 
+#include "export/site.hpp"
 #include "export/vocabulary.hpp"
 #include "model/latest_snapshot.hpp"
 #include "net/gzip.hpp"
@@ -15,7 +16,10 @@ namespace gpumeter {
 /// It runs on the server's one thread.
 class Endpoints {
  public:
-  Endpoints(LatestSnapshot& latest, std::vector<std::unique_ptr<Vocabulary>> vocabularies);
+  Endpoints(LatestSnapshot& latest, Site site, Vocabularies vocabularies);
+
+  /// Any thread may call this.
+  void replace(Vocabularies vocabularies);
 
   net::Response respond(const net::Request& request);
 
@@ -31,7 +35,9 @@ class Endpoints {
   void render(Document document);
 
   LatestSnapshot& latest_;
-  std::vector<std::unique_ptr<Vocabulary>> vocabularies_;
+  Site site_;
+  std::mutex mutex_;  // guards the next two
+  Vocabularies vocabularies_;
   SnapshotPtr rendered_;
   std::array<Bodies, 3> cache_;
   std::string draft_;  // kept, so that rendering touches no fresh pages

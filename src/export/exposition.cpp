@@ -1,6 +1,6 @@
 #include "export/exposition.hpp"
 
-#include "export/numbers.hpp"
+#include "model/parts.hpp"
 
 namespace gpumeter {
 namespace {
@@ -18,10 +18,15 @@ void append_escaped(std::string& out, std::string_view text, bool escape_quotes)
 
 }  // namespace
 
-std::string_view name_of(MetricType type) { return type == MetricType::counter ? "counter" : "gauge"; }
+std::string_view name_of(MetricType type) {
+  return parts::names("gauge", "counter", "untyped", "histogram", "summary").at(static_cast<std::size_t>(type));
+}
 
 Labels& Labels::add(std::string_view name, std::string_view value) {
-  if (value.empty()) return *this;
+  return value.empty() ? *this : add_even_if_empty(name, value);
+}
+
+Labels& Labels::add_even_if_empty(std::string_view name, std::string_view value) {
   constexpr std::size_t usual_size = 112;
   text_.reserve(usual_size);
   text_.append(",").append(name).append("=\"");
@@ -30,7 +35,8 @@ Labels& Labels::add(std::string_view name, std::string_view value) {
   return *this;
 }
 
-void Exposition::family(std::string_view name, MetricType type, std::string_view help) {
+void Exposition::family(std::string_view name, MetricType type, std::string_view help, NumberStyle style) {
+  style_ = style;
   name_ = name;
   type_ = type;
   help_ = help;
@@ -71,7 +77,7 @@ void Exposition::write_rest(std::initializer_list<std::string_view> labels, doub
     out_ += '}';
   }
   out_ += ' ';
-  append_number(out_, value);
+  append_number(out_, value, style_);
   out_ += '\n';
 }
 

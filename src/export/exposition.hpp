@@ -7,9 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "export/numbers.hpp"
+
 namespace gpumeter {
 
-enum class MetricType : std::uint8_t { gauge, counter };
+/// Only dcgm-exporter's counters file asks for the last three, and their samples are plain ones all the same.
+enum class MetricType : std::uint8_t { gauge, counter, untyped, histogram, summary };
 enum class TextFormat : std::uint8_t { prometheus, open_metrics };
 
 std::string_view name_of(MetricType type);
@@ -22,7 +25,12 @@ class Labels {
 
   /// An empty value is left out, which to Prometheus is the same thing.
   Labels& add(std::string_view name, std::string_view value);
+  Labels& add_even_if_empty(std::string_view name, std::string_view value);
   Labels& add(std::string_view name, unsigned value) { return add(name, std::to_string(value)); }
+  Labels& add(const Labels& more) {
+    text_ += more.text_;
+    return *this;
+  }
 
   operator std::string_view() const { return text_; }  // NOLINT(*-explicit-*)
 
@@ -35,7 +43,7 @@ class Exposition {
   Exposition(std::string& out, TextFormat format) : out_(out), format_(format) {}
 
   /// Starts a family. It is written only if it gets a sample.
-  void family(std::string_view name, MetricType type, std::string_view help);
+  void family(std::string_view name, MetricType type, std::string_view help, NumberStyle style = NumberStyle::plain);
   void sample(std::initializer_list<std::string_view> labels, double value);
 
   /// The time at which the counter just written started from 0. Only OpenMetrics has a place for it.
@@ -53,6 +61,7 @@ class Exposition {
   std::string_view name_;
   std::string_view help_;
   MetricType type_ = MetricType::gauge;
+  NumberStyle style_ = NumberStyle::plain;
   bool header_due_ = false;
 };
 

@@ -182,7 +182,7 @@ void write_driver(JsonWriter& json, const Snapshot& snapshot) {
   json["detail"].text_or_null(driver.detail);
   json["version"].text_or_null(driver.version);
   json["nvml_version"].text_or_null(driver.nvml_version);
-  json["cuda_version"].text_or_null(driver.cuda_version);
+  json["cuda_version"].text_or_null(driver.cuda_version());
   json["calls"].object([&] {
     for (const CallCost& cost : snapshot.call_costs) {
       json[cost.call].object([&] {

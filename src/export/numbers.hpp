@@ -35,4 +35,29 @@ inline void append_number(std::string& out, double value) {
   out.append(digits.data(), end);
 }
 
+/// How the replaced tools spell their numbers.
+enum class NumberStyle : std::uint8_t {
+  plain,
+  six_decimals,  ///< 27.150000
+  python,        ///< 47.0
+  go,            ///< 1.6945512448e+10
+};
+
+inline void append_number(std::string& out, double value, NumberStyle style) {
+  std::array<char, 40> digits;  // NOLINT(*-member-init): to_chars fills it
+  if (style == NumberStyle::six_decimals || (style == NumberStyle::go && std::abs(value) >= 1e6)) {
+    const auto written = style == NumberStyle::go
+                             ? std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific)
+                             : std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, 6);
+    out.append(digits.data(), written.ptr);
+    return;
+  }
+  const std::size_t start = out.size();
+  append_number(out, value);
+  if (style == NumberStyle::python && out.find_first_of(".e", start) == std::string::npos) out += ".0";
+}
+
+/// Drops the fraction. The way through base units and back can leave a whole number a last bit short, as 0.29 * 100 is.
+inline double truncated(double value) { return std::trunc(value * (1 + 4e-16)); }
+
 }  // namespace gpumeter

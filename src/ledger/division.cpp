@@ -194,7 +194,7 @@ std::optional<double> optional(const Value& value) { return value ? std::optiona
 std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& increases, Seconds watched) {
   const Readings& readings = sample.readings;
   std::vector<Partition> partitions;
-  if (readings.get(Reading::mig_enabled) != 1.0) {
+  if (!sample.sliced()) {
     const Value mean = readings.get(Reading::mean_utilization);
     partitions.emplace_back(Partition::Facts{.gpu_instance = std::nullopt,
                                              .processes_known = readings.get(Reading::process_count).has_value(),

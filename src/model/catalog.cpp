@@ -14,6 +14,9 @@ constexpr Unit open_ratio{"ratio", 0, 3};  // a fan's target can exceed 100%
 constexpr Unit flag{"", 0, 1};
 constexpr Unit level{"", 0, 31};  // P-state 32 means unknown
 constexpr Unit count{"", 0, 4e18, 2e10};
+constexpr Unit cycles{"", 0, 1.8e19};
+constexpr Unit per_second{"per_second", 0, 2e10};
+constexpr Unit text{"", 0, 0};  // the words are kept beside the readings
 constexpr Unit seconds{"seconds", 0, 4e9, 2};
 constexpr Unit bytes{"bytes", 0, 1e14};
 constexpr Unit traffic_bytes{"bytes", 0, 4e21, 5e11};
@@ -34,6 +37,15 @@ constexpr std::array<ReadingInfo, reading_count> catalog{{
 #undef READING
 }};
 
+constexpr auto first_slots = [] {
+  std::array<unsigned, reading_count + 1> firsts{};
+  for (std::size_t i = 0; i < reading_count; ++i) firsts.at(i + 1) = firsts.at(i) + catalog.at(i).part_count();
+  return firsts;
+}();
+static_assert(first_slots.back() <= ReadingSet::most_slots);
+
+std::size_t number_of(Slot slot) { return first_slots.at(static_cast<std::size_t>(slot.reading)) + slot.part; }
+
 }  // namespace
 
 const ReadingInfo& info(Reading reading) { return catalog.at(static_cast<std::size_t>(reading)); }
@@ -44,11 +56,16 @@ std::string ReadingInfo::name() const {
   return name;
 }
 
-unsigned ReadingInfo::part_count() const {
-  unsigned count = 1;
-  for (const Axis& axis : axes) count *= axis.size;
-  return count;
+void ReadingSet::add(Reading reading) {
+  for (unsigned part = 0; part < info(reading).part_count(); ++part) add({reading, part});
 }
+
+void ReadingSet::add(Slot slot) {
+  readings_.set(static_cast<std::size_t>(slot.reading));
+  slots_.set(number_of(slot));
+}
+
+bool ReadingSet::has(Slot slot) const { return slots_.test(number_of(slot)); }
 
 std::vector<std::pair<std::string_view, std::string>> coordinates(std::span<const Axis> axes, Part part) {
   std::vector<std::pair<std::string_view, std::string>> result;

@@ -31,7 +31,7 @@ struct Unit {
 enum class Kind : std::uint8_t {
   gauge,
   meter,  ///< an amount that accrues; the agent carries it across the driver's resets
-  tally,  ///< a count of errors, which is served as the driver has it, since its absolute value matters
+  tally,  ///< a count that is served as the driver has it, since its absolute value matters
 };
 
 struct ReadingInfo {
@@ -42,20 +42,42 @@ struct ReadingInfo {
 
   /// The id and the unit, as the JSON API has them: "power_watts".
   std::string name() const;
-  unsigned part_count() const;
+  constexpr unsigned part_count() const {
+    unsigned count = 1;
+    for (const Axis& axis : axes) count *= axis.size;
+    return count;
+  }
   bool plausible(double value) const { return value >= unit.least && value <= unit.most; }
 };
 
 const ReadingInfo& info(Reading reading);
 
-/// The readings that some output needs. The probe asks the driver for no others.
+struct Slot {
+  Reading reading;
+  Part part = 0;
+
+  constexpr Slot(Reading which = {}, unsigned which_part = 0)  // NOLINT(*-explicit-*): most readings have one part
+      : reading(which), part(static_cast<Part>(which_part)) {}
+  auto operator<=>(const Slot&) const = default;
+};
+
+/// The readings, or the parts of them, that some output needs. The probe asks the driver for no others.
 class ReadingSet {
  public:
-  void add(Reading reading) { bits_.set(static_cast<std::size_t>(reading)); }
-  bool has(Reading reading) const { return bits_.test(static_cast<std::size_t>(reading)); }
+  static constexpr std::size_t most_slots = 1152;
+
+  void add(Reading reading);
+  void add(Slot slot);
+
+  /// Whether it has any part of `reading`.
+  bool has(Reading reading) const { return readings_.test(static_cast<std::size_t>(reading)); }
+  bool has(Slot slot) const;
+
+  bool operator==(const ReadingSet&) const = default;
 
  private:
-  std::bitset<reading_count> bits_;
+  std::bitset<reading_count> readings_;
+  std::bitset<most_slots> slots_;
 };
 
 }  // namespace gpumeter

@@ -1,5 +1,6 @@
 #include "model/owner.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace gpumeter {
@@ -8,6 +9,11 @@ std::string_view name_of(OwnerKind kind) {
   constexpr auto names =
       parts::names("pod", "container", "slurm_job", "service", "user", "unattributed", "idle", "other", "pending");
   return names.at(static_cast<std::size_t>(kind));
+}
+
+const SourceStatus* Attribution::source(std::string_view name) const {
+  const auto found = std::ranges::find(sources, name, &SourceStatus::name);
+  return found == sources.end() ? nullptr : &*found;
 }
 
 const OwnerPtr& nameless(OwnerKind kind) {

@@ -3,6 +3,7 @@
 // Who uses a GPU, and what they have used of it.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,6 +42,8 @@ struct OwnerName {
   auto operator<=>(const OwnerName&) const = default;
 };
 
+using PodLabels = std::vector<std::pair<std::string, std::string>>;
+
 /// What may change, or arrive late, without making a new workload.
 struct OwnerDetails {
   std::string image{};
@@ -48,7 +51,8 @@ struct OwnerDetails {
   std::string pod_uid{};
   std::string controller_kind{};
   std::string controller_name{};
-  std::vector<std::pair<std::string, std::string>> labels{};
+  PodLabels labels{};
+  PodLabels copied_labels{};  ///< dcgm-exporter's choice, which must not show where `labels` does
 
   bool operator==(const OwnerDetails&) const = default;
 };
@@ -84,13 +88,33 @@ struct Process {
   bool resolved() const { return owner->name.kind != OwnerKind::unattributed; }
 };
 
+/// How the kubelet has given a device.
+struct Terms {
+  struct DraClaim {
+    std::string name;
+    std::string claim_namespace;
+    std::string pool;
+    std::string device;
+
+    auto operator<=>(const DraClaim&) const = default;
+  };
+
+  std::vector<std::string> replicas{};  ///< of a device that its plugin shares out
+  std::optional<DraClaim> claim{};
+
+  bool operator==(const Terms&) const = default;
+};
+
+constexpr std::string_view dra_driver = "gpu.nvidia.com";
+
 /// A scheduler has given a GPU, or one slice of it, to this owner.
 struct Allocation {
   OwnerPtr owner;
   std::optional<unsigned> gpu_instance{};
+  std::shared_ptr<const Terms> terms{};  ///< null unless it is the kubelet's
 
   bool operator==(const Allocation& other) const {
-    return gpu_instance == other.gpu_instance && *owner == *other.owner;
+    return gpu_instance == other.gpu_instance && terms == other.terms && *owner == *other.owner;
   }
 };
 
@@ -122,10 +146,17 @@ struct SourceStatus {
   std::string problem;  ///< empty if it works
 };
 
+/// The job ids in each job file, by the file's name: "GPU" or "GPU.INSTANCE".
+using JobFiles = std::map<std::string, std::vector<std::string>>;
+
 /// How well owners are known.
 struct Attribution {
   std::vector<SourceStatus> sources{};
   unsigned unmapped_allocations = 0;
+  std::shared_ptr<const JobFiles> job_files{};
+
+  /// Null unless that source is in use.
+  const SourceStatus* source(std::string_view name) const;
 };
 
 }  // namespace gpumeter

@@ -24,6 +24,7 @@ struct Axis {
 /// The label and value on each axis: part 3 of {link, direction} is link="1", direction="receive".
 std::vector<std::pair<std::string_view, std::string>> coordinates(std::span<const Axis> axes, Part part);
 
+constexpr unsigned most_gpus = 64;
 constexpr unsigned most_links = 36;
 constexpr unsigned most_fans = 24;
 
@@ -62,6 +63,32 @@ enum : Part { correctable, non_fatal, fatal };
 namespace nvlink_error {
 enum : Part { replay, recovery, crc_flit, crc_data, receive, symbol, effective, integrity, discard, size };
 }
+namespace policy {
+enum : Part { power, thermal, sync_boost, board_limit, low_utilization, reliability, application_clocks, base_clocks };
+}
+namespace tensor_pipe {
+enum : Part { dfma, hmma, imma };
+}
+namespace cycle {
+enum : Part { elapsed, sm, mma, dmma, hmma, imma, dfma, integer, fp64, fp32, fp16 };
+}
+namespace nvlink_count {
+enum : Part {
+  transmit_packets,
+  transmit_bytes,
+  receive_packets,
+  receive_bytes,
+  receive_errors,
+  recovered,
+  not_recovered,
+  recovery_events,
+  symbol_errors,
+  effective_errors
+};
+}  // namespace nvlink_count
+namespace spare_rows {
+enum : Part { all, many, some, few, none };
+}
 namespace cause {
 enum : Part { corrected, uncorrected };
 }
@@ -97,6 +124,15 @@ inline constexpr auto severities = names("corrected", "uncorrected");
 inline constexpr auto scopes = names("volatile", "aggregate");
 inline constexpr auto locations =
     names("l1", "l2", "dram", "register_file", "texture", "texture_shared", "cbu", "sram", "unknown");
+inline constexpr auto policies = names("power", "thermal", "sync_boost", "board_limit", "low_utilization", "reliability",
+                                       "application_clocks", "base_clocks");
+inline constexpr auto tensor_pipes = names("dfma", "hmma", "imma");
+inline constexpr auto cycles =
+    names("elapsed", "sm", "mma", "dmma", "hmma", "imma", "dfma", "integer", "fp64", "fp32", "fp16");
+inline constexpr auto nvlink_counts =
+    names("transmit_packets", "transmit_bytes", "receive_packets", "receive_bytes", "receive_errors", "recovered",
+          "not_recovered", "recovery_events", "symbol_errors", "effective_errors");
+inline constexpr auto spares = names("all", "many", "some", "few", "none");
 inline constexpr auto sensors = names("intake", "exhaust", "board");
 
 inline constexpr Axis link{"link", most_links};
@@ -115,6 +151,13 @@ inline constexpr std::array by_link_error{link, named("type", nvlink_errors)};
 inline constexpr std::array by_ecc_kind{named("severity", severities), named("scope", scopes)};
 inline constexpr std::array by_ecc{named("severity", severities), named("scope", scopes), named("location", locations)};
 inline constexpr std::array by_cause{named("cause", severities)};
+inline constexpr std::array by_policy{named("policy", policies)};
+inline constexpr std::array by_tensor_pipe{named("pipe", tensor_pipes)};
+inline constexpr std::array by_cycle{named("of", cycles)};
+inline constexpr std::array by_engine{Axis{"engine", 8}};
+inline constexpr std::array by_nvlink_count{named("count", nvlink_counts)};
+inline constexpr std::array by_spares{named("spare_rows", spares)};
+inline constexpr std::array by_peer{Axis{"peer", most_gpus}};
 inline constexpr std::array by_sensor{named("sensor", sensors)};
 
 }  // namespace parts

@@ -28,15 +28,6 @@ std::string_view name_of(Absence absence);
 
 using Value = std::expected<double, Absence>;
 
-struct Slot {
-  Reading reading;
-  Part part = 0;
-
-  constexpr Slot(Reading which = {}, unsigned which_part = 0)  // NOLINT(*-explicit-*): most readings have one part
-      : reading(which), part(static_cast<Part>(which_part)) {}
-  auto operator<=>(const Slot&) const = default;
-};
-
 /// The readings of one GPU, slice or unit: each a plausible value in base units, or the reason for its absence.
 /// What the hardware does not support has no entry.
 class Readings {
@@ -63,6 +54,11 @@ class Readings {
     for (Entry& entry : entries_) {
       if (entry.present()) entry.value = change(std::as_const(entry));
     }
+  }
+
+  template <class Test>
+  void keep_if(Test test) {
+    std::erase_if(entries_, [&](const Entry& entry) { return !test(entry.slot); });
   }
 
   /// Gives every part of `reading` the same absence.

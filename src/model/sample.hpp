@@ -38,8 +38,10 @@ struct DriverStatus {
   bool bad_scenario = false;  ///< the simulator cannot use its file, and `detail` says why
   std::string version{};
   std::string nvml_version{};
-  std::string cuda_version{};
+  unsigned cuda_number = 0;  ///< major * 1000 + minor * 10; 0 if it is unknown
   unsigned gpu_count = 0;
+
+  std::string cuda_version() const;
 };
 
 /// Text that the driver does not give is empty.
@@ -84,7 +86,18 @@ struct Slice {
   std::vector<std::string> uuids{};  ///< one per compute instance
   std::optional<double> weight{};    ///< its share of the GPU's compute slices
   Readings readings{};
+  unsigned compute_slices = 0;  ///< 0 if its size is unknown
+  double size_bytes = 0;
 };
+
+/// A reading whose unit is text. Where there is none, the Readings have the reason.
+struct TextReading {
+  Reading reading{};
+  std::string text{};
+};
+
+/// Empty if there is none.
+std::string_view text_of(std::span<const TextReading> texts, Reading reading);
 
 struct GpuSample {
   unsigned index = 0;
@@ -97,6 +110,11 @@ struct GpuSample {
   std::vector<Slice> slices{};
   bool all_slices_known = true;
   std::vector<ProcessSample> processes{};  ///< by pid, then slice; complete where `process_count` has a value
+  std::vector<TextReading> texts{};
+  ReadingSet asked{};
+
+  /// Slices are still listed while the mode itself cannot be read.
+  bool sliced() const { return !slices.empty() || !all_slices_known || readings.get(Reading::mig_enabled) == 1.0; }
 };
 
 /// An S-class enclosure.
@@ -112,6 +130,7 @@ struct UnitSample {
 struct XidEvent {
   unsigned gpu_index = 0;
   unsigned code = 0;
+  std::optional<unsigned> gpu_instance{};
 };
 
 }  // namespace gpumeter

@@ -2,6 +2,7 @@
 
 // Everything that gpumeter knows at one moment. Every output reads this and nothing else.
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -18,6 +19,24 @@ struct XidCount {
   std::optional<Seconds> last_seen{};  ///< on the wall clock
 };
 
+/// What has happened on a GPU since the agent started, and within the windows that were asked for.
+struct Tallies {
+  struct Xid {
+    unsigned code = 0;
+    std::optional<unsigned> gpu_instance{};
+    std::uint64_t count = 0;
+    std::uint64_t in_window = 0;
+  };
+  struct Throttling {
+    std::uint64_t samples_in_window = 0;
+    std::uint64_t onsets = 0;
+  };
+
+  std::vector<Xid> xids{};  ///< the one that was seen last is last
+  std::map<Part, Throttling> throttling{};  ///< by reason, once it has been seen
+  std::map<Reading, std::uint64_t> failed_reads{};
+};
+
 struct Gpu {
   Identity identity{};
   GpuState state = GpuState::up;
@@ -25,13 +44,22 @@ struct Gpu {
   std::optional<Seconds> sample_age{};  ///< of the last good sample
   std::map<unsigned, XidCount> xids{};
   std::vector<Workload> workloads{};
+  std::vector<Allocation> allocations{};
+  Tallies tallies{};
 
   // Empty unless the GPU is up.
   Readings readings{};
   std::vector<Slice> slices{};
   std::vector<Process> processes{};
+  std::vector<TextReading> texts{};
+  Readings driver_counts{};  ///< the meters as the driver has them, resets and all
+  ReadingSet asked{};
+  bool events_watched = false;
 
   bool up() const { return state == GpuState::up; }
+
+  /// A reading as other tools serve it: a meter is not carried across resets.
+  Value as_read(Slot slot) const { return (info(slot.reading).kind == Kind::meter ? driver_counts : readings).get(slot); }
 };
 
 struct CallCost {
@@ -59,6 +87,14 @@ struct Snapshot {
   std::vector<CallCost> call_costs{};
   Restarts restarts{};
   std::uint64_t invalid_readings = 0;
+  std::uint64_t failed_rounds = 0;  ///< intervals in which `has_failure`
+
+  /// Whether the driver, or a GPU that it still counts, does not answer.
+  bool has_failure() const {
+    if (driver.state != DriverState::ok) return driver.state != DriverState::starting;
+    const auto up = static_cast<std::size_t>(std::ranges::count_if(gpus, &Gpu::up));
+    return up < std::min<std::size_t>(gpus.size(), driver.gpu_count);
+  }
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

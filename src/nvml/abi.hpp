@@ -55,6 +55,10 @@ struct PciInfo {
   Text<32> bus_id;
 };
 
+struct ConfidentialState {
+  unsigned environment, enabled, tools_mode;
+};
+
 struct Utilization {
   unsigned gpu, memory;
 };

@@ -25,19 +25,20 @@ std::string key_of(const Cgroup& cgroup, unsigned uid) {
 
 }  // namespace
 
-Claims::Claims(const ContextPtr& context, Users& users, kubernetes::Kubernetes& kubernetes, slurm::Slurm& slurm)
+Claims::Claims(const ContextPtr& context, Users& users, kubernetes::Kubernetes& kubernetes, slurm::Slurm* slurm)
     : users_(users),
       kubernetes_(kubernetes),
       slurm_(slurm),
       containers_(context, "containers", container_finder(context)) {}
 
 std::shared_ptr<const Claim> Claims::claim(Cgroup cgroup, unsigned uid, std::uint32_t pid, Seconds now) {
+  if (slurm_ == nullptr) cgroup.slurm_job.clear();
   const std::string key = key_of(cgroup, uid);
   std::shared_ptr<Claim>& claim = claims_[key];
   if (claim) return claim;
   const bool pod = cgroup.slurm_job.empty() && !cgroup.pod_uid.empty();
   if (pod) kubernetes_.expect_new_pod();
-  if (!cgroup.slurm_job.empty()) slurm_.expect_new_job();
+  if (!cgroup.slurm_job.empty()) slurm_->expect_new_job();
   const Seconds wait = pod && kubernetes_.can_name_pods() ? wait_for_pod : wait_for_others;
   claim = std::make_shared<Claim>(Claim{std::move(cgroup), uid, pid, now + wait});
   const Naming naming = name(*claim, now);
@@ -87,7 +88,7 @@ Claims::Naming Claims::name_job(const Claim& claim, Seconds now) {
   const unsigned uid = claim.cgroup.slurm_uid.value_or(claim.uid);
   const auto user = users_.name(uid, now);
   // Never final: the job's processes must have the same name as its allocation, even if that changes.
-  if (OwnerPtr owner = slurm_.owner(claim.cgroup.slurm_job, claim.first_pid, now)) return {owner, false};
+  if (OwnerPtr owner = slurm_->owner(claim.cgroup.slurm_job, claim.first_pid, now)) return {owner, false};
   if (now < claim.wait_until) return {};
   return {make_owner({.kind = OwnerKind::slurm_job,
                       .slurm_job = claim.cgroup.slurm_job,

@@ -25,7 +25,8 @@ using Settlement = std::pair<OwnerPtr, OwnerPtr>;
 /// Finds names for claims by asking each source.
 class Claims {
  public:
-  Claims(const ContextPtr& context, Users& users, kubernetes::Kubernetes& kubernetes, slurm::Slurm& slurm);
+  /// Without `slurm`, a job's processes belong to their user.
+  Claims(const ContextPtr& context, Users& users, kubernetes::Kubernetes& kubernetes, slurm::Slurm* slurm);
 
   std::shared_ptr<const Claim> claim(Cgroup cgroup, unsigned uid, std::uint32_t pid, Seconds now);
 
@@ -50,7 +51,7 @@ class Claims {
 
   Users& users_;
   kubernetes::Kubernetes& kubernetes_;
-  slurm::Slurm& slurm_;
+  slurm::Slurm* slurm_;
   ContainerLookup containers_;
   std::map<std::string, std::shared_ptr<Claim>> claims_;
   bool any_pending_ = false;

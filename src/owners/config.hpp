@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.hpp"
 #include "base/paths.hpp"
+#include "model/needs.hpp"
 
 namespace gpumeter::owners {
 
 struct Config {
   Paths paths;
+  Needs needs{.ledger = true, .process_owners = true, .kubelet = true, .kubernetes_api = true};
   Seconds poll_period = 5;  ///< for the kubelet and Slurm's cgroups, which cannot be watched
 
   std::string node_name{};  ///< empty to work it out

@@ -36,6 +36,7 @@ DeviceId parse_dra_name(std::string_view name);
 struct Grant {
   OwnerPtr owner;
   DeviceId device;
+  std::shared_ptr<const Terms> terms{};
 };
 
 struct InventoryEntry {

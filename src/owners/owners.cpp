@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/log.hpp"
+#include "owners/job_files.hpp"
 #include "owners/process_table.hpp"
 
 namespace gpumeter::owners {
@@ -31,14 +32,23 @@ void report_unmapped(const std::set<std::string>& ids) {
 
 struct Owners::State {
   State(Config config, Seconds given_shelf_life)
-      : context(std::make_shared<Context>(std::move(config))), shelf_life(given_shelf_life) {}
+      : context(std::make_shared<Context>(std::move(config))), shelf_life(given_shelf_life) {
+    if (!context->config.needs.job_folder.path.empty())
+      job_files.emplace(context, [shared = context] { return poll_job_files(*shared); });
+  }
+
+  /// Only the ledger has a use for Slurm's names.
+  std::unique_ptr<slurm::Slurm> slurm_if_needed() {
+    return context->config.needs.ledger ? std::make_unique<slurm::Slurm>(context, users) : nullptr;
+  }
 
   ContextPtr context;
   Seconds shelf_life;
   Users users{context};
   kubernetes::Kubernetes kubernetes{context};
-  slurm::Slurm slurm{context, users};
-  Claims claims{context, users, kubernetes, slurm};
+  std::unique_ptr<slurm::Slurm> slurm = slurm_if_needed();
+  std::optional<Poller<JobFiles>> job_files;
+  Claims claims{context, users, kubernetes, slurm.get()};
   ProcessTable table{context, claims, users};
 
   std::vector<Grant> grants;
@@ -56,7 +66,7 @@ struct Owners::State {
     table.refresh_user_names(now);
     grants.clear();
     const bool kubelet = kubernetes.add_grants(grants, now);
-    const bool scheduled = slurm.add_grants(grants, now) || kubelet;
+    const bool scheduled = (slurm && slurm->add_grants(grants, now)) || kubelet;
     news.changed = std::exchange(has_scheduler, scheduled) != scheduled || news.changed;
   }
 
@@ -67,7 +77,7 @@ struct Owners::State {
     std::set<OwnerName> unplaced;
     for (const Grant& grant : inventory.empty() ? std::span<Grant>() : grants) {
       if (const auto found = locate(grant.device, inventory)) {
-        next[key_of(inventory[found->gpu].identity)].push_back({grant.owner, found->gpu_instance});
+        next[key_of(inventory[found->gpu].identity)].push_back({grant.owner, found->gpu_instance, grant.terms});
       } else {
         if (grant.device != DeviceId{}) strays.insert(grant.device.text());
         unplaced.insert(grant.owner->name);
@@ -85,7 +95,7 @@ struct Owners::State {
     users.tidy(now);
     claims.tidy(now);
     kubernetes.tidy(now);
-    slurm.tidy(now);
+    if (slurm) slurm->tidy(now);
   }
 };
 
@@ -105,7 +115,7 @@ Owners::News Owners::review(std::span<const InventoryEntry> inventory, Seconds n
   if (now - state.tidied_at >= tidy_period) state.tidy(now);
   state.context->clear_news();
   const std::uint64_t version = state.context->version();
-  const bool waiting = state.claims.any_pending() || state.slurm.awaits_a_job();
+  const bool waiting = state.claims.any_pending() || (state.slurm && state.slurm->awaits_a_job());
   if (std::exchange(state.reviewed_version, version) != version ||
       now - state.reviewed_at >= (waiting ? review_period_while_waiting : review_period)) {
     state.reviewed_at = now;
@@ -123,6 +133,8 @@ std::span<const Allocation> Owners::allocations(const Identity& gpu) const {
 
 bool Owners::has_scheduler() const { return state_->has_scheduler; }
 std::span<const OwnerName> Owners::unsure() const { return state_->unsure; }
-Attribution Owners::attribution() const { return {state_->context->sources(), state_->unmapped}; }
+Attribution Owners::attribution() const {
+  return {state_->context->sources(), state_->unmapped, state_->job_files ? state_->job_files->latest() : nullptr};
+}
 
 }  // namespace gpumeter::owners

@@ -38,7 +38,7 @@ ProcessTable::ProcessTable(const ContextPtr& context, Claims& claims, Users& use
       foreign_(procfs_.is_foreign()),
       claims_(claims),
       users_(users) {
-  if (foreign_) {
+  if (foreign_ && context_->config.needs.process_owners) {
     context_->report("proc", failure("not in the host's PID namespace, so processes outside this one cannot be named; "
                                      "use hostPID or --pid=host"));
   }

@@ -7,11 +7,10 @@
 #include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/result.hpp"
+#include "model/parts.hpp"
 #include "nvml/functions.hpp"
 
 namespace gpumeter::probe {
-
-constexpr unsigned most_gpus = 64;
 
 /// Each thread that calls the driver has a lane: a GPU's index, or one of these.
 constexpr unsigned control_lane = most_gpus;

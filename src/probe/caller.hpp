@@ -78,6 +78,7 @@ class Caller {
   /// Counts a code that came inside a reply, such as a field's own.
   void note(Fn function, Return code);
   Outcome take_outcome() { return std::exchange(outcome_, {}); }
+  void restore(const Outcome& outcome) { outcome_ = outcome; }
 
   /// Marks the calling thread's lane as the one that crashed. Safe in a signal handler.
   static void blame_this_thread();

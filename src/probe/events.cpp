@@ -14,7 +14,9 @@ void deliver(Session& session, std::deque<Worker>& workers, const nvml::EventDat
     if (!worker.has(event.device)) continue;
     if (event.type == nvml::event_xid) {
       // NVML itself reports an XID that it does not know as 999.
-      session.channel.send(XidEvent{worker.index(), static_cast<unsigned>(std::min(event.data, largest_xid))});
+      const auto code = static_cast<unsigned>(std::min(event.data, largest_xid));
+      const bool on_slice = event.gpu_instance != nvml::no_instance;
+      session.channel.send(XidEvent{worker.index(), code, on_slice ? std::optional(event.gpu_instance) : std::nullopt});
     }
     worker.refresh();
   }

@@ -9,6 +9,13 @@ DriverVersion DriverVersion::parse(std::string_view text) {
   return {parse_number<unsigned>(branch).value_or(0), parse_number<unsigned>(cut(rest, ".").first).value_or(0)};
 }
 
+Absence Gpu::set_text(Reading reading, const Answer<std::string>& text) {
+  std::erase_if(sample.texts, [&](const TextReading& old) { return old.reading == reading; });
+  sample.readings.set_absent(reading, text ? Absence::unsupported : absence_of(text.error()));
+  if (text) sample.texts.push_back({reading, *text});
+  return text ? Absence::none : absence_of(text.error());
+}
+
 void Gpu::read_fields(std::span<nvml::FieldValue> fields) {
   // Some drivers leave an entry untouched instead of failing it, such as ECC counts with ECC off.
   for (auto& entry : fields) entry.status = Return::not_supported;

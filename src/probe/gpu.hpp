@@ -29,6 +29,7 @@ struct Gpu {
   nvml::Device handle;
   GpuSample sample{};
   std::vector<MigDevice> mig_devices{};
+  unsigned links = 0;
 
   /// Set by a subject that sees a change of mode, after which unsupported readings may work.
   bool changed = false;
@@ -40,7 +41,10 @@ struct Gpu {
 
   Value value(Slot slot) const { return sample.readings.get(slot); }
   void set(Slot slot, Value value) { sample.readings.set(slot, value); }
-  bool mig_enabled() const { return value(Reading::mig_enabled).value_or(0) != 0; }
+  bool mig_enabled() const { return sample.sliced(); }
+
+  /// Returns why there is no text, if there is none.
+  Absence set_text(Reading reading, const Answer<std::string>& text);
 
   /// Fills `fields`, whose ids and scopes are set, in one call.
   void read_fields(std::span<nvml::FieldValue> fields);

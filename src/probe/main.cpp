@@ -39,15 +39,19 @@ void blame_crashes() {
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigaction(number, &action, nullptr);
 }
 
-std::optional<Plan> await_plan(Channel& channel) {
-  while (wait_readable(channel.fd(), forever)) {
+/// The newest Plan that has arrived, waiting for one if need be. Nothing once the agent has gone or a signal has come.
+std::optional<Plan> await_plan(Channel& channel, int signal_fd) {
+  std::optional<Plan> newest;
+  while (!newest) {
+    std::array<pollfd, 2> watched{{{channel.fd(), POLLIN, 0}, {signal_fd, POLLIN, 0}}};
+    if (!poll_until(watched, forever)) continue;
     auto messages = channel.receive();
-    if (!messages) break;
+    if (!messages || watched[1].revents != 0) break;
     for (Message& message : *messages) {
-      if (auto* plan = std::get_if<Plan>(&message)) return std::move(*plan);
+      if (auto* plan = std::get_if<Plan>(&message)) newest = std::move(*plan);
     }
   }
-  return std::nullopt;
+  return newest;
 }
 
 }  // namespace
@@ -59,18 +63,18 @@ void main() {
   const Fd signals = signal_fd({SIGTERM, SIGINT, SIGHUP});
   Channel channel{Fd(channel_fd)};
   const auto board = SharedBoard::open(Fd(board_fd));
-  const auto plan = board ? await_plan(channel) : std::nullopt;
+  const auto plan = board ? await_plan(channel, signals.get()) : std::nullopt;
   if (!plan) std::_Exit(EXIT_FAILURE);
 
   // No thread runs exit handlers or joins another on the way out: any of them may be stuck in the driver.
   Alarm ending;
+  Demand demand(plan->wanted);
   std::thread([&] {
-    run_session(*plan, **board, channel, ending);
+    run_session(*plan, demand, **board, channel, ending);
     std::_Exit(EXIT_SUCCESS);
   }).detach();
   std::thread([&] {
-    std::array<pollfd, 2> watched{{{channel.fd(), POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
-    while (!poll_until(watched, forever)) continue;
+    while (const auto next = await_plan(channel, signals.get())) demand.set(next->wanted);
     ending.stop();
   }).detach();
 

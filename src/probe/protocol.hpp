@@ -26,7 +26,7 @@ struct Avoid {
   Seconds until = 0;
 };
 
-/// The agent's first message.
+/// The agent's first message. Of any later one, only `wanted` counts.
 struct Plan {
   std::string library{};  ///< empty to search for it
   std::string rootfs{};
@@ -38,8 +38,8 @@ struct Plan {
   std::vector<Avoid> avoid{};
   Seconds record_for = 0;  ///< if set, the probe makes one Recording instead of Samples
 
-  /// The time between Samples. The driver's buffers hold about 14 s, so they are drained at least every 10.
-  Seconds round() const { return interval / std::ceil(interval / 10); }
+  /// The time between Samples. Busy time comes from a buffer that holds about 14 s, so it is drained at least every 10.
+  Seconds round() const { return wanted.has(Reading::busy) ? interval / std::ceil(interval / 10) : interval; }
 };
 
 struct Recording {

@@ -7,32 +7,45 @@ namespace gpumeter::probe {
 namespace {
 
 // A subject's groups may need the readings of those before it.
-constexpr std::array subjects{modes, mig,   load,   gpm,  processes, memory,
-                              heat,  power, clocks, pcie, nvlink,    memory_errors};
+constexpr std::array subjects{modes, inventory, mig,    load, recent, gpm,    processes,    memory,
+                              heat,  power,     clocks, pcie, nvlink, fabric, memory_errors};
 
 constexpr Seconds minute = 60;
 constexpr Seconds never = 1e18;
 
 }  // namespace
 
-Schedule::Schedule(Gpu& gpu) : gpu_(gpu) {
-  std::vector<Subject> all;
-  std::ranges::transform(subjects, std::back_inserter(all), [&](auto subject) { return subject(gpu); });
+Schedule::Schedule(Gpu& gpu, const ReadingSet& wanted) : gpu_(gpu) { want(wanted); }
 
-  ReadingSet wanted = gpu.plan.wanted;
+void Schedule::want(const ReadingSet& wanted) {
+  if (std::exchange(wanted_, wanted) == wanted) return;
+  ReadingSet& asked = gpu_.sample.asked = wanted;
+  std::vector<Subject> all;
+  std::ranges::transform(subjects, std::back_inserter(all), [&](auto subject) { return subject(gpu_); });
+
+  auto former = std::exchange(tasks_, {});
   for (Subject& subject : std::views::reverse(all)) {
     for (Group& group : std::views::reverse(subject.groups)) {
-      if (std::ranges::none_of(group.gives, [&](Reading reading) { return wanted.has(reading); })) continue;
-      for (const Reading need : group.needs) wanted.add(need);
-      tasks_.push_back({std::move(group)});
+      if (std::ranges::none_of(group.gives, [&](Reading reading) { return asked.has(reading); })) continue;
+      for (const Reading need : group.needs) asked.add(need);
+      // A group that is already running has cursors and totals that must carry on.
+      const auto same = std::ranges::find(former, group.gives, [](const Task& task) { return task.group.gives; });
+      tasks_.push_back({std::move(same != former.end() ? same->group : group)});
     }
   }
   std::ranges::reverse(tasks_);
+  rows_.clear();
+  cells_.clear();
   for (Subject& subject : all) {
     for (Row& row : subject.rows) {
-      if (wanted.has(row.slot.reading)) add(std::move(row));
+      if (asked.has(row.slot.reading)) add(std::move(row));
     }
   }
+
+  const auto is_asked = [&](Slot slot) { return asked.has(slot); };
+  gpu_.sample.readings.keep_if(is_asked);
+  for (Slice& slice : gpu_.sample.slices) slice.readings.keep_if(is_asked);
+  std::erase_if(gpu_.sample.texts, [&](const TextReading& text) { return !asked.has(text.reading); });
 }
 
 void Schedule::add(Row row) {
@@ -40,6 +53,7 @@ void Schedule::add(Row row) {
   const unsigned positions = about.axes.empty() ? 1 : about.axes.front().size;
   for (unsigned item = 0; item < std::min(row.items, positions); ++item) {
     const Slot slot{row.slot.reading, row.slot.part + (item * about.part_count() / positions)};
+    if (!gpu_.sample.asked.has(slot)) continue;
     cells_.push_back({slot, static_cast<std::uint16_t>(rows_.size()), static_cast<std::uint8_t>(item)});
   }
   rows_.push_back(std::move(row));
@@ -64,7 +78,9 @@ void Schedule::run(Seconds now) {
     if (task.due > horizon) continue;
     const Absence outcome = task.group.read(gpu_);
     if (outcome != Absence::none) {
-      for (const Reading reading : task.group.gives) gpu_.sample.readings.set_absent(reading, outcome);
+      for (const Reading reading : task.group.gives) {
+        gpu_.sample.readings.set_absent(reading, gpu_.sample.asked.has(reading) ? outcome : Absence::unsupported);
+      }
     }
     task.due = next_due(task.group.cadence, outcome, now);
   }

@@ -10,7 +10,10 @@ namespace gpumeter::probe {
 /// driver does not support.
 class Schedule {
  public:
-  explicit Schedule(Gpu& gpu);
+  Schedule(Gpu& gpu, const ReadingSet& wanted);
+
+  /// Changes what is read. What is still wanted carries on without a gap.
+  void want(const ReadingSet& wanted);
 
   void run(Seconds now);
 
@@ -36,6 +39,7 @@ class Schedule {
   Seconds next_due(Cadence cadence, Absence outcome, Seconds now) const;
 
   Gpu& gpu_;
+  std::optional<ReadingSet> wanted_;
   std::vector<Row> rows_;
   std::vector<Cell> cells_;
   std::vector<Task> tasks_;

@@ -1,5 +1,6 @@
 #include "probe/session.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "base/files.hpp"
@@ -43,7 +44,7 @@ DriverStatus describe(const Session& session, Caller& driver, unsigned gpu_count
           .simulated = session.library.simulated(),
           .version = driver.text<Fn::driver_version>().value_or(""),
           .nvml_version = driver.text<Fn::nvml_version>().value_or(""),
-          .cuda_version = cuda > 0 ? fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10) : "",
+          .cuda_number = static_cast<unsigned>(std::max(cuda, 0)),
           .gpu_count = std::min(gpu_count, most_gpus)};
 }
 
@@ -55,6 +56,7 @@ void sample(Session& session, Caller& driver, unsigned gpu_count) {
     for (unsigned index = 0; index < std::min(gpu_count, most_gpus); ++index) workers.emplace_back(session, index);
     const Sweeper sweeper(session, workers);
     const EventWatcher watcher(session, workers);
+    session.demand.on_change([&workers] { std::ranges::for_each(workers, &Worker::refresh); });
 
     const auto units =
         session.plan.wanted.has(Reading::unit_temperature) ? find_units(driver) : std::vector<nvml::Unit>{};
@@ -67,6 +69,7 @@ void sample(Session& session, Caller& driver, unsigned gpu_count) {
       const auto count = driver.get<Fn::device_count>();
       if (count ? *count != gpu_count : ends_session(count.error())) break;
     }
+    session.demand.on_change({});
     session.ending.stop();
     for (Worker& worker : workers) worker.stop();
   }
@@ -75,10 +78,10 @@ void sample(Session& session, Caller& driver, unsigned gpu_count) {
 
 }  // namespace
 
-void run_session(const Plan& plan, Board& board, Channel& channel, Alarm& ending) {
+void run_session(const Plan& plan, Demand& demand, Board& board, Channel& channel, Alarm& ending) {
   const auto library = nvml::Library::load(plan.library, plan.rootfs);
   if (!library) return channel.send(DriverStatus{DriverState::no_library, valid_utf8(library.error())});
-  Session session{plan, *library, board, channel, ending};
+  Session session{plan, demand, *library, board, channel, ending};
   Caller driver = session.caller(control_lane);
 
   Return code = driver.call<Fn::init_with_flags>(nvml::init_without_gpus);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/alarm.hpp"
+#include "probe/demand.hpp"
 #include "probe/gpu.hpp"
 
 namespace gpumeter::probe {
@@ -10,6 +11,7 @@ namespace gpumeter::probe {
 /// What the probe's threads share between the driver's initialisation and its shutdown.
 struct Session {
   const Plan& plan;
+  Demand& demand;
   const nvml::Library& library;
   Board& board;
   Channel& channel;
@@ -27,6 +29,6 @@ struct Session {
 };
 
 /// Loads and initialises the driver, reports its state, and samples or records until `ending` is stopped.
-void run_session(const Plan& plan, Board& board, Channel& channel, Alarm& ending);
+void run_session(const Plan& plan, Demand& demand, Board& board, Channel& channel, Alarm& ending);
 
 }  // namespace gpumeter::probe

@@ -5,31 +5,18 @@
 #include <functional>
 #include <vector>
 
+#include "model/scale.hpp"
 #include "probe/gpu.hpp"
 
 namespace gpumeter::probe {
 
 enum class Cadence : std::uint8_t {
-  every_round,     ///< each interval, and at least every 10 s: what the ledger adds up
+  every_round,     ///< each interval, and with a ledger at least every 10 s: what that adds up
   every_interval,  ///< load, sensors and traffic
   every_minute,    ///< limits and error counts; also straight after an event
   once,
 };
 using enum Cadence;
-
-/// From the driver's unit to the base unit. Dividing keeps 70123 mW at 70.123 W, where a factor of 0.001 would not.
-struct Scale {
-  double times = 1;
-  double over = 1;
-
-  Value operator()(Value raw) const { return raw ? Value(*raw * times / over) : raw; }
-};
-constexpr Scale percent{1, 100};
-constexpr Scale milli{1, 1e3};
-constexpr Scale nano{1, 1e9};
-constexpr Scale mega{1e6};
-constexpr Scale kibi{1024};
-constexpr Scale mebi{1024 * 1024};
 
 /// One way to get a number: a field, which is batched with the others, or a call.
 /// `item` is the fan or link in a row that has several, and 0 otherwise.
@@ -95,9 +82,14 @@ struct Subject {
   std::vector<Group> groups{};
 };
 
+/// How fast each part of `count` rises, as `rate`. A read that comes sooner than `least_span` leaves that as it was.
+Group rate_of(Reading count, Reading rate, Cadence cadence, Seconds least_span);
+
 Subject modes(Gpu& gpu);
+Subject inventory(Gpu& gpu);
 Subject mig(Gpu& gpu);
 Subject load(Gpu& gpu);
+Subject recent(Gpu& gpu);
 Subject gpm(Gpu& gpu);
 Subject processes(Gpu& gpu);
 Subject memory(Gpu& gpu);
@@ -106,6 +98,7 @@ Subject power(Gpu& gpu);
 Subject clocks(Gpu& gpu);
 Subject pcie(Gpu& gpu);
 Subject nvlink(Gpu& gpu);
+Subject fabric(Gpu& gpu);
 Subject memory_errors(Gpu& gpu);
 
 }  // namespace gpumeter::probe

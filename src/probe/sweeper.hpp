@@ -7,8 +7,8 @@
 
 namespace gpumeter::probe {
 
-/// Reads all GPUs in turn on one thread, which costs a third of what waking a thread for each does; the driver takes
-/// their calls one at a time anyway. When a sweep is slow or stuck, the GPUs' own threads take over.
+/// Reads all GPUs in turn on one thread, which costs less than waking a thread for each; the driver takes their
+/// calls one at a time anyway. When a sweep is slow or stuck, the GPUs' own threads take over.
 class Sweeper {
  public:
   Sweeper(Session& session, std::deque<Worker>& workers);

@@ -38,7 +38,10 @@ void Worker::run() {
   do {
     if (steady_now() >= may_refresh_at && refresh_wanted_.exchange(false)) {
       const std::scoped_lock lock(working_);
-      if (schedule_) schedule_->refresh();
+      if (schedule_) {
+        schedule_->want(session_.demand.get());
+        schedule_->refresh();
+      }
       due_ = 0;
       may_refresh_at = steady_now() + least_refresh_gap;
     }
@@ -89,7 +92,7 @@ Return Worker::attach() {
   handle_ = *handle;
   session_.channel.send(*identity);  // so that the GPU has a name even if its first reading hangs
   gpu_.emplace(driver_, session_.plan, session_.version, *handle, GpuSample{index_});
-  schedule_.emplace(*gpu_);
+  schedule_.emplace(*gpu_, session_.demand.get());
   driver_.take_outcome();  // identity comes from a cache, and says nothing about whether the GPU answers
   return Return::success;
 }

@@ -7,7 +7,7 @@ namespace {
 
 TEST(Endpoints, ASnapshotThatWasNotReplacedInTimeIsWithheld) {
   LatestSnapshot latest;
-  Endpoints endpoints(latest, {});
+  Endpoints endpoints(latest, {}, {});
   const auto status = [&](std::string_view path) { return endpoints.respond({path, "", ""}).status; };
   latest.set(std::make_shared<Snapshot>(Snapshot{.good_until = steady_now() + 1000}));
   EXPECT_EQ(status("/metrics"), 200U);

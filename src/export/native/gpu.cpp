@@ -18,7 +18,7 @@ void write_info(const Page& page, Exposition& out) {
     more.add("pci_bus_id", identity.pci_bus_id).add("serial", identity.serial).add("vbios", identity.vbios);
     more.add("architecture", identity.architecture).add("compute_capability", identity.compute_capability);
     more.add("virtualization", identity.virtualization);
-    more.add("driver_version", driver.version).add("cuda_version", driver.cuda_version);
+    more.add("driver_version", driver.version).add("cuda_version", driver.cuda_version());
     out.sample({labels, more}, 1);
   }
 }
@@ -43,7 +43,7 @@ void write_xid_times(const Page& page, Exposition& out) {
 }
 
 /// The spot sample is there only when it was asked for and the GPU has no GPM.
-Family pcie_traffic() {
+Family pcie_speed() {
   Family family = row("gpu_pcie_throughput_bytes_per_second", Reading::pcie_throughput,
                       "PCIe traffic over the last interval. Without GPM, a 20 ms sample, and only with --pcie-sample.");
   const auto without_gpm = [](const Readings& readings, Part) {
@@ -139,7 +139,7 @@ Section gpu_section() {
     row("gpu_pcie_link_generation_max", pcie_generation_max, "Highest generation that the GPU and its slot share."),
     row("gpu_pcie_link_lanes", pcie_lanes, "Present PCIe width."),
     row("gpu_pcie_link_lanes_max", pcie_lanes_max, "Greatest width that the GPU and its slot share."),
-    pcie_traffic(),
+    pcie_speed(),
     row("gpu_pcie_replays_total", pcie_replays, "PCIe packets sent again. A few are normal."),
     row("gpu_pcie_replay_rollovers_total", pcie_replay_rollovers, "Times that repeated replays made the link retrain."),
     row("gpu_pcie_errors_total", pcie_errors, "PCIe errors."),

@@ -18,14 +18,13 @@ class Native : public Vocabulary {
  public:
   explicit Native(std::size_t most_processes) : most_processes_(most_processes) {}
 
-  ReadingSet needs() const override {
-    ReadingSet set;
+  void add_needs(Needs& needs) const override {
+    needs.ledger = needs.process_owners = needs.kubelet = needs.kubernetes_api = true;
     for (const Section& section : sections_) {
       for (const Family& family : section.families) {
-        for (const Reading reading : family.needs) set.add(reading);
+        for (const Reading reading : family.needs) needs.readings.add(reading);
       }
     }
-    return set;
   }
 
   void write(const Snapshot& snapshot, Exposition& out) override {

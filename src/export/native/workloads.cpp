@@ -1,7 +1,6 @@
-#include <algorithm>
-#include <cctype>
 #include <set>
 
+#include "base/text.hpp"
 #include "export/native/family.hpp"
 
 namespace gpumeter::native {
@@ -39,9 +38,7 @@ void write_start(const Page& page, Exposition& out) {
 void add_pod_labels(Labels& labels, const OwnerDetails& details) {
   std::set<std::string> taken;
   for (const auto& [key, value] : details.labels) {
-    std::string name = "label_" + key;
-    std::ranges::transform(name, name.begin(),
-                           [](unsigned char c) { return std::isalnum(c) != 0 ? std::tolower(c) : '_'; });
+    const std::string name = "label_" + lower_case(as_identifier(key));
     if (taken.insert(name).second) labels.add(name, value);
   }
 }

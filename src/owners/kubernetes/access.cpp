@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/host_name.hpp"
 #include "base/text.hpp"
+#include "owners/json.hpp"
 
 namespace gpumeter::owners::kubernetes {
 namespace {
@@ -27,10 +28,14 @@ std::string contents(const std::string& path) {
   return std::move(*text);
 }
 
+/// The account is mounted into our own container, so our own root counts as well as the host's.
+std::string find_account(const Config& config) {
+  const std::string folder = under(config.paths.rootfs, account_folder);
+  return access(folder.c_str(), F_OK) == 0 ? folder : under("/", account_folder);
+}
+
 net::Server in_cluster(const Config& config) {
-  // The account is mounted into our own container, so our own root counts as well as the host's.
-  std::string folder = under(config.paths.rootfs, account_folder);
-  if (access(folder.c_str(), F_OK) != 0) folder = under("/", account_folder);
+  const std::string folder = find_account(config);
   const auto port = parse_number<unsigned short>(variable("KUBERNETES_SERVICE_PORT"));
   return {.address = {variable("KUBERNETES_SERVICE_HOST"), port.value_or(https_port)},
           .tls = net::Tls{.authority = contents(under(folder, "ca.crt"))},
@@ -111,6 +116,21 @@ class Kubeconfig {
   std::vector<Entry> files_;
 };
 
+/// A pod that has not been told its node has its own name for a host name, unless it is on the host's network.
+/// Empty if there is no such pod.
+Result<std::string> node_of_own_pod(const Config& config, const std::string& host) {
+  const auto own_namespace = read_file(under(find_account(config), "namespace"));
+  if (!own_namespace) return "";
+  const auto server = api_server(config);
+  if (!server) return std::unexpected(server.error());
+  const auto selector = fmt::format("metadata.name={},metadata.namespace={}", host, trim(*own_namespace));
+  const auto reply = get_json(*server, "/api/v1/pods?fieldSelector=" + net::percent_encoded(selector), 10);
+  if (!reply) return failure("{}: {}", server->address.text(), reply.error());
+  if (reply->status != 200) return std::unexpected(explain_status(reply->status, "pods"));
+  const auto pods = Json(reply->body)["items"].items();
+  return pods.empty() ? "" : pods.front()["spec"]["nodeName"].text();
+}
+
 }  // namespace
 
 Result<net::Server> api_server(const Config& config) try {
@@ -122,15 +142,18 @@ Result<net::Server> api_server(const Config& config) try {
   return failure("{} is not a kubeconfig (line {})", config.kubeconfig, std::max(error.mark.line, 0) + 1);
 }
 
-std::string node_selector(const Config& config) {
+Result<std::string> node_selector(const Config& config) {
+  const std::string host = lower_case(host_name());
+  const bool ask = config.node_name.empty() && config.kubeconfig.empty();
+  const auto node = ask ? node_of_own_pod(config, host) : config.node_name;
+  if (!node) return node;
   // The kubelet calls its node after the host, unless it is told otherwise.
-  const std::string node = config.node_name.empty() ? lower_case(host_name()) : config.node_name;
-  return "fieldSelector=" + net::percent_encoded("spec.nodeName=" + node);
+  return "fieldSelector=" + net::percent_encoded("spec.nodeName=" + (node->empty() ? host : *node));
 }
 
-std::string explain_status(unsigned status, std::string_view resource) {
+std::string explain_status(unsigned status, std::string_view resource, std::string_view verbs) {
   if (status == 401) return "the API server does not accept our credentials (HTTP 401)";
-  if (status == 403) return fmt::format("the API server forbids it (HTTP 403); allow list and watch on {}", resource);
+  if (status == 403) return fmt::format("the API server forbids it (HTTP 403); allow {} on {}", verbs, resource);
   return fmt::format("the API server answered HTTP {}", status);
 }
 

@@ -5,15 +5,17 @@
 
 namespace gpumeter::owners::kubernetes {
 
-inline bool has_api(const Config& config) { return config.in_cluster || !config.kubeconfig.empty(); }
+inline bool has_api(const Config& config) {
+  return config.needs.kubernetes_api && (config.in_cluster || !config.kubeconfig.empty());
+}
 
 /// The API server and our credentials. They are read anew each time, since tokens and certificates rotate.
 Result<net::Server> api_server(const Config& config);
 
-/// The query that selects what belongs to this node.
-std::string node_selector(const Config& config);
+/// The query that selects what belongs to this node. It may have to ask the API server which that is.
+Result<std::string> node_selector(const Config& config);
 
 /// What an HTTP status from the API server means for someone who must fix it.
-std::string explain_status(unsigned status, std::string_view resource);
+std::string explain_status(unsigned status, std::string_view resource, std::string_view verbs = "list and watch");
 
 }  // namespace gpumeter::owners::kubernetes

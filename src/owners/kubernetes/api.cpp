@@ -15,20 +15,24 @@ constexpr unsigned most_pages = 2000;
 constexpr Seconds list_timeout = 60;
 constexpr Seconds first_back_off = 0.8;
 constexpr Seconds longest_back_off = 30;
+constexpr unsigned not_found = 404;
 constexpr unsigned gone = 410;
 
 struct Listed {
   unsigned status = 200;
   std::string version{};
+  std::string selector{};
 };
 
 /// Passes every item to `take`. If the server's token for the next page expires, the status is 410.
 Result<Listed> list(const Config& config, const std::string& path, const std::function<void(Json)>& take) {
+  const auto selector = node_selector(config);
+  if (!selector) return std::unexpected(selector.error());
   std::string token;
   for (unsigned page = 0; page < most_pages; ++page) {
     const auto server = api_server(config);
     if (!server) return std::unexpected(server.error());
-    const auto target = fmt::format("{}?{}&limit={}{}", path, node_selector(config), page_size,
+    const auto target = fmt::format("{}?{}&limit={}{}", path, *selector, page_size,
                                     token.empty() ? "" : "&continue=" + net::percent_encoded(token));
     const auto reply = get_json(*server, target, list_timeout);
     if (!reply) return failure("{}: {}", server->address.text(), reply.error());
@@ -37,7 +41,7 @@ Result<Listed> list(const Config& config, const std::string& path, const std::fu
     if (!body["metadata"]) return failure("{} is not a Kubernetes API server", server->address.text());
     for (const Json item : body["items"].items()) take(item);
     token = body["metadata"]["continue"].text();
-    if (token.empty()) return Listed{200, body["metadata"]["resourceVersion"].text()};
+    if (token.empty()) return Listed{200, body["metadata"]["resourceVersion"].text(), *selector};
   }
   return failure("the list has over {} pages", most_pages);
 }
@@ -63,11 +67,12 @@ class PodFollower {
   Result<> relist() {
     std::vector<Pod> pods;
     const auto listed = list(context_.config, "/api/v1/pods",
-                             [&](Json pod) { pods.push_back(parse_pod(pod, context_.config.pod_labels)); });
+                             [&](Json pod) { pods.push_back(parse_pod(pod, context_.config)); });
     if (!listed) return std::unexpected(listed.error());
     if (listed->status == gone) return {};
     if (listed->status != 200) return std::unexpected(explain_status(listed->status, "pods"));
     version_ = listed->version;
+    selector_ = listed->selector;
     if (store_.replace_all(std::move(pods), steady_now())) context_.announce_news();
     return {};
   }
@@ -78,7 +83,7 @@ class PodFollower {
     const unsigned seconds = std::uniform_int_distribution(300U, 600U)(random_);
     const auto target =
         fmt::format("/api/v1/pods?{}&watch=1&allowWatchBookmarks=true&resourceVersion={}&timeoutSeconds={}",
-                    node_selector(context_.config), net::percent_encoded(version_), seconds);
+                    selector_, net::percent_encoded(version_), seconds);
     std::string line;
     constexpr Seconds grace = 30;
     const auto status =
@@ -113,7 +118,7 @@ class PodFollower {
     const Json object = event["object"];
     if (type == "ERROR") return false;
     bool changed = false;
-    if (type != "BOOKMARK") changed = store_.put(parse_pod(object, context_.config.pod_labels));
+    if (type != "BOOKMARK") changed = store_.put(parse_pod(object, context_.config));
     if (type == "DELETED") changed = store_.remove(object["metadata"]["uid"].text(), steady_now()) || changed;
     if (changed) context_.announce_news();
     version_ = object["metadata"]["resourceVersion"].text();
@@ -123,6 +128,7 @@ class PodFollower {
   Context& context_;
   PodStore& store_;
   std::string version_;  // empty when a list is needed
+  std::string selector_;
   std::minstd_rand random_{std::random_device{}()};
 };
 
@@ -142,7 +148,6 @@ void add_devices(Json slice, DraDevices& devices) {
 void follow_pods(Context& context, PodStore& store, Alarm& stop) { PodFollower(context, store).run(stop); }
 
 Result<DraDevices> list_dra_devices(const Config& config) {
-  constexpr unsigned not_found = 404;
   for (const char* version : {"v1", "v1beta2", "v1beta1"}) {
     DraDevices devices;
     const auto listed = list(config, fmt::format("/apis/resource.k8s.io/{}/resourceslices", version),
@@ -152,6 +157,21 @@ Result<DraDevices> list_dra_devices(const Config& config) {
     if (listed->status != not_found) return std::unexpected(explain_status(listed->status, "resourceslices"));
   }
   return failure("the API server has no ResourceSlices");
+}
+
+Result<std::string> read_config_map(const Config& config, const std::string& map_namespace, const std::string& name,
+                                    const std::string& key) {
+  if (!config.in_cluster && config.kubeconfig.empty()) return failure("there is no Kubernetes API server to ask");
+  const auto server = api_server(config);
+  if (!server) return std::unexpected(server.error());
+  const auto path = fmt::format("/api/v1/namespaces/{}/configmaps/{}", net::percent_encoded(map_namespace),
+                                net::percent_encoded(name));
+  const auto reply = get_json(*server, path, 10);
+  if (!reply) return failure("{}: {}", server->address.text(), reply.error());
+  if (reply->status == not_found) return failure("it does not exist");
+  if (reply->status != 200) return std::unexpected(explain_status(reply->status, "configmaps", "get"));
+  const Json text = Json(reply->body)["data"][key];
+  return text ? Result<std::string>(text.text()) : failure("it has no key `{}`", key);
 }
 
 }  // namespace gpumeter::owners::kubernetes

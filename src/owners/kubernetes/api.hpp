@@ -19,6 +19,8 @@ struct DraDevices {
 
 Result<DraDevices> list_dra_devices(const Config& config);
 
-constexpr std::string_view dra_driver = "gpu.nvidia.com";
+/// One key of a ConfigMap. It blocks until the API server has answered.
+Result<std::string> read_config_map(const Config& config, const std::string& map_namespace, const std::string& name,
+                                    const std::string& key);
 
 }  // namespace gpumeter::owners::kubernetes

@@ -1,11 +1,9 @@
 #include "owners/kubernetes/kubelet.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/files.hpp"
 #include "net/grpc.hpp"
-#include "owners/kubernetes/api.hpp"
 #include "owners/protobuf.hpp"
 
 namespace gpumeter::owners::kubernetes {
@@ -17,32 +15,37 @@ constexpr Seconds pause_without_kubelet = 5;
 // PodResources {1 name, 2 namespace, 3 ContainerResources*}
 // ContainerResources {1 name, 2 ContainerDevices*, 5 DynamicResource*}
 // ContainerDevices {1 resource_name, 2 device_ids*}
-// DynamicResource {4 ClaimResource* {2 driver_name, 3 pool_name, 4 device_name}}
+// DynamicResource {2 claim_name, 3 claim_namespace, 4 ClaimResource* {2 driver_name, 3 pool_name, 4 device_name}}
 
 /// Resources can be renamed, so a GPU is known by its id. Replicas of one GPU are that GPU once.
-std::vector<DeviceId> plugin_devices(std::string_view container) {
-  std::set<DeviceId> devices;
+std::map<DeviceId, Terms> plugin_devices(std::string_view container) {
+  std::map<DeviceId, Terms> devices;
   for_each_field(container, 2, [&](std::string_view resource) {
     const std::string_view name = last_field(resource, 1);
     const bool surely_gpu = name.starts_with("nvidia.com/gpu") || name.starts_with("nvidia.com/mig");
-    std::string_view last;
-    for_each_field(resource, 2, [&](std::string_view id) {
-      if (id = cut(id, "::").first; std::exchange(last, id) == id) return;
-      if (auto device = parse_device_id(id); device || surely_gpu)
-        devices.insert(device.value_or(DeviceId{.unknown = valid_utf8(id)}));
+    for_each_field(resource, 2, [&](std::string_view spelt) {
+      const auto [id, replica] = cut(spelt, spelt.contains("/vgpu") ? "/vgpu" : "::");
+      const auto device = parse_device_id(id);
+      if (!device && !surely_gpu) return;
+      Terms& terms = devices[device.value_or(DeviceId{.unknown = valid_utf8(id)})];
+      if (!replica.empty()) terms.replicas.push_back(valid_utf8(replica));
     });
   });
-  return {devices.begin(), devices.end()};
+  for (auto& [device, terms] : devices) std::ranges::sort(terms.replicas);
+  return devices;
 }
 
-std::vector<std::string> dra_devices(std::string_view container) {
-  std::set<std::string> devices;
+std::vector<Terms> dra_claims(std::string_view container) {
+  std::vector<Terms> claims;
   for_each_field(container, 5, [&](std::string_view dynamic) {
     for_each_field(dynamic, 4, [&](std::string_view claim) {
-      if (last_field(claim, 2) == dra_driver) devices.insert(text_field(claim, 3) + "/" + text_field(claim, 4));
+      if (last_field(claim, 2) != dra_driver) return;
+      claims.push_back({.claim = Terms::DraClaim{text_field(dynamic, 2), text_field(dynamic, 3), text_field(claim, 3),
+                                                 text_field(claim, 4)}});
     });
   });
-  return {devices.begin(), devices.end()};
+  std::ranges::sort(claims, {}, &Terms::claim);
+  return claims;
 }
 
 Result<Holdings> ask(const std::string& socket) {
@@ -58,8 +61,8 @@ Result<Holdings> parse_pod_resources(std::string_view message) try {
   Holdings holdings;
   for_each_field(message, 1, [&](std::string_view pod) {
     for_each_field(pod, 3, [&](std::string_view container) {
-      Holding holding{{}, plugin_devices(container), dra_devices(container)};
-      if (holding.devices.empty() && holding.dra_devices.empty()) return;
+      Holding holding{{}, plugin_devices(container), dra_claims(container)};
+      if (holding.devices.empty() && holding.claims.empty()) return;
       holding.name = {OwnerKind::pod, text_field(pod, 2), text_field(pod, 1), text_field(container, 1)};
       holdings.push_back(std::move(holding));
     });

@@ -8,8 +8,8 @@ namespace gpumeter::owners::kubernetes {
 /// A container to which the kubelet has given GPUs.
 struct Holding {
   OwnerName name;
-  std::vector<DeviceId> devices{};
-  std::vector<std::string> dra_devices{};  ///< "POOL/NAME"
+  std::map<DeviceId, Terms> devices{};
+  std::vector<Terms> claims{};
 
   bool operator==(const Holding&) const = default;
 };

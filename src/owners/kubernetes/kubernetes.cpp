@@ -13,8 +13,8 @@ Kubernetes::Kubernetes(const ContextPtr& context)
                 auto devices = list_dra_devices(context->config);
                 context->report("resource_slices", outcome_of(devices));
                 return devices ? std::optional(std::move(*devices)) : std::nullopt;
-              }),
-      kubelet_(context, [context] { return poll_kubelet(*context); }) {
+              }) {
+  if (context->config.needs.kubelet) kubelet_.emplace(context, [context] { return poll_kubelet(*context); });
   if (has_api(context->config)) {
     std::thread([context, watch = watch_] { follow_pods(*context, watch->pods, watch->stop); }).detach();
   }
@@ -46,16 +46,16 @@ bool Kubernetes::watches_pods() const { return has_api(context_->config); }
 bool Kubernetes::can_name_pods() const { return watches_pods() || NodeFiles::exist(context_->config); }
 
 /// Nothing while the answer is on its way. Device names have changed before, so they are only the second choice.
-std::optional<DeviceId> Kubernetes::dra_device(const std::string& pool_and_name, Seconds now) {
+std::optional<DeviceId> Kubernetes::dra_device(const Terms::DraClaim& claim, Seconds now) {
   if (has_api(context_->config)) {
     const auto answer = slices_.ask("", now);
     if (!answer.value && !answer.known_missing) return std::nullopt;
     if (answer.value) {
-      const auto found = answer.value->by_pool_and_name.find(pool_and_name);
+      const auto found = answer.value->by_pool_and_name.find(claim.pool + "/" + claim.device);
       if (found != answer.value->by_pool_and_name.end()) return found->second;
     }
   }
-  return parse_dra_name(std::string_view(pool_and_name).substr(pool_and_name.rfind('/') + 1));
+  return parse_dra_name(claim.device);
 }
 
 bool Kubernetes::add_grants(std::vector<Grant>& grants, Seconds now) {
@@ -64,7 +64,7 @@ bool Kubernetes::add_grants(std::vector<Grant>& grants, Seconds now) {
       for (const DeviceId& device : container.hami_devices) grants.push_back({container.owner, device});
     }
   }
-  const auto holdings = kubelet_.latest();
+  const auto holdings = kubelet_ ? kubelet_->latest() : nullptr;
   if (!holdings) return false;
   for (const Holding& holding : *holdings) {
     const PodPtr pod = watch_->pods.by_name(holding.name.pod_namespace, holding.name.pod);
@@ -72,9 +72,9 @@ bool Kubernetes::add_grants(std::vector<Grant>& grants, Seconds now) {
     if (pod && (pod->finished || pod->placed_by_hami)) continue;
     const Pod::Container* listed = pod ? pod->container_named(holding.name.container) : nullptr;
     const OwnerPtr owner = listed != nullptr ? listed->owner : make_owner(holding.name);
-    for (const DeviceId& device : holding.devices) grants.push_back({owner, device});
-    for (const std::string& name : holding.dra_devices) {
-      if (auto device = dra_device(name, now)) grants.push_back({owner, std::move(*device)});
+    for (const auto& [device, terms] : holding.devices) grants.push_back({owner, device, {holdings, &terms}});
+    for (const Terms& terms : holding.claims) {
+      if (auto device = dra_device(*terms.claim, now)) grants.push_back({owner, std::move(*device), {holdings, &terms}});
     }
   }
   // While the kubelet is silent, a pod that it has not listed may simply be new.

@@ -32,7 +32,9 @@ class Kubernetes {
   /// Returns whether those are all the allocations that there are.
   bool add_grants(std::vector<Grant>& grants, Seconds now);
 
-  void expect_new_pod() { kubelet_.poll_soon(); }
+  void expect_new_pod() {
+    if (kubelet_) kubelet_->poll_soon();
+  }
   void tidy(Seconds now);
 
  private:
@@ -41,13 +43,13 @@ class Kubernetes {
     Alarm stop;
   };
 
-  std::optional<DeviceId> dra_device(const std::string& pool_and_name, Seconds now);
+  std::optional<DeviceId> dra_device(const Terms::DraClaim& claim, Seconds now);
 
   ContextPtr context_;
   std::shared_ptr<Watch> watch_ = std::make_shared<Watch>();
   Lookup<Owner, std::string> files_;
   Lookup<DraDevices> slices_;
-  Poller<Holdings> kubelet_;
+  std::optional<Poller<Holdings>> kubelet_;
 };
 
 }  // namespace gpumeter::owners::kubernetes

@@ -23,16 +23,19 @@ void find_controller(Json metadata, OwnerDetails& details) {
   }
 }
 
-OwnerDetails details_of(Json metadata, const std::vector<std::string>& allowed_labels) {
+OwnerDetails details_of(Json metadata, const Config& config) {
   OwnerDetails details{.pod_uid = metadata["uid"].text()};
   find_controller(metadata, details);
   for (const auto& [key, value] : metadata["labels"].members()) {
     const auto allows = [&key](std::string_view pattern) {
       return pattern.ends_with('*') ? key.starts_with(pattern.substr(0, pattern.size() - 1)) : key == pattern;
     };
-    if (std::ranges::any_of(allowed_labels, allows)) details.labels.emplace_back(key, value.text());
+    if (std::ranges::any_of(config.pod_labels, allows)) details.labels.emplace_back(key, value.text());
+    const auto& copies = config.needs.copies_pod_label;
+    if (copies && copies(key)) details.copied_labels.emplace_back(key, value.text());
   }
   std::ranges::sort(details.labels);
+  std::ranges::sort(details.copied_labels);
   return details;
 }
 
@@ -94,7 +97,7 @@ bool Pod::operator==(const Pod& other) const {
   return uid == other.uid && finished == other.finished && std::ranges::equal(containers, other.containers, same);
 }
 
-Pod parse_pod(Json pod, const std::vector<std::string>& allowed_labels) {
+Pod parse_pod(Json pod, const Config& config) {
   const Json metadata = pod["metadata"];
   const Json spec = pod["spec"];
   const Json status = pod["status"];
@@ -105,7 +108,7 @@ Pod parse_pod(Json pod, const std::vector<std::string>& allowed_labels) {
              .pod_namespace = metadata["namespace"].text(),
              .name = metadata["name"].text(),
              .finished = phase == "Succeeded" || phase == "Failed"};
-  const OwnerDetails details = details_of(metadata, allowed_labels);
+  const OwnerDetails details = details_of(metadata, config);
   add_containers(result, spec["initContainers"], status["initContainerStatuses"], details);
   const std::size_t init_count = result.containers.size();
   add_containers(result, spec["containers"], status["containerStatuses"], details);

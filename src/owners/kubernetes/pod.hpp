@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "owners/config.hpp"
 #include "owners/devices.hpp"
 
 namespace gpumeter::owners {
@@ -31,6 +32,6 @@ struct Pod {
   bool operator==(const Pod& other) const;
 };
 
-Pod parse_pod(Json pod, const std::vector<std::string>& allowed_labels);
+Pod parse_pod(Json pod, const Config& config);
 
 }  // namespace gpumeter::owners::kubernetes

@@ -111,8 +111,8 @@ void Interview::ask_queries(Handle handle) {
     const std::string name(nvml::short_name_of(F));
     if constexpr (std::is_same_v<First, Handle>) {
       ask<F>(name, handle);
-    } else if constexpr (std::is_null_pointer_v<Handle> &&
-                         (std::is_same_v<First, char*> || std::is_same_v<First, int*>)) {
+    } else if constexpr (std::is_null_pointer_v<Handle> && !std::is_same_v<First, nvml::Device> &&
+                         !std::is_same_v<First, nvml::Unit>) {
       ask<F>(name);
     }
   };

@@ -57,9 +57,9 @@ struct DeviceTapes {
   /// throughout, without load in the rounds that did not see it.
   void add_round(const Readings& readings, const std::vector<ProcessSample>& seen, std::optional<unsigned> instance) {
     ++rounds;
-    for (const GpmMetric& metric : gpm_metrics) {
+    for (const GpmMetric& metric : gpm_metrics()) {
       if (const Value value = readings.get(metric.slot)) {
-        interview.tracks[fmt::format("gpm {}", metric.id)].tape.append(*value * metric.scale.over / metric.scale.times);
+        interview.tracks[fmt::format("gpm {}", metric.id)].tape.append(metric.scale.from_base(*value));
       }
     }
     for (const ProcessSample& process : seen) {
@@ -104,9 +104,9 @@ struct DeviceTapes {
 
 class GpuRecorder {
  public:
-  GpuRecorder(Session& session, Caller& driver, nvml::Device handle, Interview::Latencies& latencies)
-      : gpu_{driver, session.plan, session.version, handle},
-        schedule_(gpu_),
+  GpuRecorder(Session& session, Caller& driver, nvml::Device handle, unsigned index, Interview::Latencies& latencies)
+      : gpu_{driver, session.plan, session.version, handle, {index}},
+        schedule_(gpu_, session.plan.wanted),
         latencies_(latencies),
         whole_{{driver, latencies}} {}
 
@@ -131,6 +131,7 @@ class GpuRecorder {
     note_refusal(Reading::process_shares, {"ProcessUtilization"});
     note_refusal(Reading::process_count,
                  {"ComputeRunningProcesses", "ComputeRunningProcesses_v2", "ComputeRunningProcesses_v3"});
+    note_answers_without_queries();
     whole_.emit_keys(out, masks, round);
     if (!gpu_.mig_enabled()) return;
     out << "slices" << YAML::BeginSeq;
@@ -154,6 +155,16 @@ class GpuRecorder {
     }
   }
 
+  void note_answers_without_queries() {
+    Tracks& tracks = whole_.interview.tracks;
+    for (const Readings::Entry& peer : gpu_.sample.readings.parts(Reading::peer_status)) {
+      if (peer.present()) tracks[fmt::format("P2PStatus {}", peer.slot.part)].tape.append(peer.value);
+    }
+    const Value valid = gpu_.value(Reading::inforom_valid);
+    if (valid == 1.0) tracks["ValidateInforom"].tape.append(0.0);
+    if (valid == 0.0) tracks["ValidateInforom"].code = Return::corrupted_inforom;
+  }
+
   Gpu gpu_;
   Schedule schedule_;
   Interview::Latencies& latencies_;
@@ -167,7 +178,7 @@ class Recorder {
       : session_(session), system_(driver, latencies_), unit_handles_(find_units(driver)) {
     for (unsigned index = 0; index < gpu_count; ++index) {
       const auto handle = driver.get<Fn::device_by_index>(index);
-      if (handle) gpus_.emplace_back(session, driver, *handle, latencies_);
+      if (handle) gpus_.emplace_back(session, driver, *handle, index, latencies_);
       attach_codes_.push_back(handle ? Return::success : handle.error());
     }
     for (std::size_t i = 0; i < unit_handles_.size(); ++i) units_.emplace_back(driver, latencies_);

@@ -17,6 +17,7 @@ struct ThrottleReasons {
     if (!known) known = reason_mask<Fn::known_event_reasons, Fn::known_throttle_reasons>(gpu).value_or(~0ULL);
     const auto active = reason_mask<Fn::event_reasons, Fn::throttle_reasons>(gpu);
     if (const Value mask = value_of(active); !mask) return mask.error();
+    gpu.set(Reading::throttle_mask, number(*active));
     for (unsigned bit = throttle::idle; bit <= throttle::display_clocks; ++bit) {
       const Value set = static_cast<double>((*active >> bit) & 1U);
       gpu.set({Reading::throttled, bit}, ((*known >> bit) & 1U) != 0 ? set : std::unexpected(Absence::unsupported));
@@ -52,12 +53,20 @@ Subject clocks(Gpu& gpu) {
       {
           {Reading::clock, every_interval, {call_each<Fn::clock>(mega)}, parts::clocks.size()},
           {Reading::clock_max, once, {call_each<Fn::max_clock>(mega)}, parts::clocks.size()},
+          {Reading::application_clock, every_minute, {call_each<Fn::application_clock>(mega)}, parts::clocks.size()},
+          {Reading::auto_boost, every_minute, {call<Fn::auto_boost>()}},
           {Reading::performance_state, every_interval, {Way{performance_state}}},
           time_row(throttle::sw_power_cap, nvml::fi_power_cap_time),
           time_row(throttle::sync_boost, nvml::fi_sync_boost_time),
       },
-      {{{Reading::throttled}, every_interval, ThrottleReasons{}}},
+      {
+          {{Reading::throttled, Reading::throttle_mask}, every_interval, ThrottleReasons{}},
+          rate_of(Reading::policy_time, Reading::policy_time_rate, every_interval, gpu.plan.interval / 2),
+      },
   };
+  for (unsigned part = 0; part < parts::policies.size(); ++part) {
+    subject.rows.push_back({{Reading::policy_time, part}, every_interval, {field(nvml::fi_power_cap_time + part, nano)}});
+  }
   std::ranges::move(thermal_time_rows(gpu.version), std::back_inserter(subject.rows));
   return subject;
 }

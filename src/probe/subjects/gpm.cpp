@@ -13,7 +13,7 @@ constexpr Seconds least_gap = 0.11;
 /// The two newest GPM samples of a GPU or slice. Their difference covers the whole round, so nothing sleeps.
 class SamplePair {
  public:
-  SamplePair(Caller& driver, std::vector<GpmMetric> wanted) : driver_(driver), wanted_(std::move(wanted)) {}
+  explicit SamplePair(Caller& driver) : driver_(driver) {}
   SamplePair(const SamplePair&) = delete;
   SamplePair& operator=(const SamplePair&) = delete;
   ~SamplePair() {
@@ -23,8 +23,14 @@ class SamplePair {
   }
 
   /// Takes a sample with `take` and sets the metrics. Returns the time that they cover, 0 if there is none.
-  Seconds update(const std::function<Return(nvml::GpmSample)>& take, Readings& readings) {
-    if (steady_now() - older_at_ < least_gap) return 0;
+  Seconds update(const std::function<Return(nvml::GpmSample)>& take, std::span<const GpmMetric> wanted, Readings& readings) {
+    if (steady_now() - older_at_ < least_gap) {
+      // A metric that has only just been asked for must not pass for one that the GPU lacks.
+      for (const GpmMetric& metric : wanted) {
+        if (!readings.get(metric.slot)) readings.set(metric.slot, std::unexpected(Absence::pending));
+      }
+      return 0;
+    }
     Return code = Return::success;
     for (nvml::GpmSample* sample : {&older_, &newer_}) {
       if (*sample == nullptr && code == Return::success) code = driver_.call<Fn::gpm_allocate>(sample);
@@ -32,10 +38,10 @@ class SamplePair {
     if (code == Return::success) code = take(newer_);
     const Seconds taken_at = steady_now();
     const Seconds covered = older_at_ > 0 ? taken_at - older_at_ : 0;
-    if (code == Return::success && covered > 0) code = compute(readings);
+    if (code == Return::success && covered > 0) code = compute(wanted, readings);
     if (code != Return::success || covered == 0) {
       const Absence reason = code == Return::success ? Absence::pending : absence_of(code);
-      for (const GpmMetric& metric : wanted_) readings.set(metric.slot, std::unexpected(reason));
+      for (const GpmMetric& metric : wanted) readings.set(metric.slot, std::unexpected(reason));
     }
     std::swap(older_, newer_);
     older_at_ = code == Return::success ? taken_at : 0;
@@ -45,27 +51,26 @@ class SamplePair {
   bool has_sample() const { return older_at_ > 0; }
 
  private:
-  Return compute(Readings& readings) {
+  Return compute(std::span<const GpmMetric> wanted, Readings& readings) {
     // The driver touches only `count` entries of this 13 KiB, so we leave the rest alone too.
     nvml::GpmMetrics request;  // NOLINT(*-member-init)
     request.version = 1;
-    request.count = static_cast<unsigned>(wanted_.size());
+    request.count = static_cast<unsigned>(wanted.size());
     request.older = older_;
     request.newer = newer_;
-    for (std::size_t i = 0; i < wanted_.size(); ++i)
-      request.metrics.at(i) = {wanted_[i].id, Return::not_supported, 0, {}};
+    for (std::size_t i = 0; i < wanted.size(); ++i)
+      request.metrics.at(i) = {wanted[i].id, Return::not_supported, 0, {}};
     const Return code = driver_.call<Fn::gpm_metrics>(&request);
-    for (std::size_t i = 0; i < wanted_.size() && code == Return::success; ++i) {
+    for (std::size_t i = 0; i < wanted.size() && code == Return::success; ++i) {
       const nvml::GpmMetric& answer = request.metrics.at(i);
       const Value value =
           answer.status == Return::success ? Value(answer.value) : std::unexpected(absence_of(answer.status));
-      readings.set(wanted_[i].slot, wanted_[i].scale(value));
+      readings.set(wanted[i].slot, wanted[i].scale(value));
     }
     return code;
   }
 
   Caller& driver_;
-  std::vector<GpmMetric> wanted_;
   nvml::GpmSample older_ = nullptr;
   nvml::GpmSample newer_ = nullptr;
   Seconds older_at_ = 0;
@@ -79,16 +84,17 @@ class Activity {
       if (answer.value_or(0) == 0) return answer ? Absence::unsupported : answer.error();
       supported_ = true;
     }
-    if (!whole_) whole_ = std::make_shared<SamplePair>(gpu.driver, wanted_metrics(gpu, false));
+    if (std::exchange(asked_, gpu.sample.asked) != gpu.sample.asked) choose_metrics();
+    if (!whole_) whole_ = std::make_shared<SamplePair>(gpu.driver);
     whole_->update([&](nvml::GpmSample sample) { return gpu.driver.call<Fn::gpm_sample>(gpu.handle, sample); },
-                   gpu.sample.readings);
+                   of_gpu_, gpu.sample.readings);
 
     auto former = std::exchange(slices_, {});
     for (Slice& slice : gpu.sample.slices) {
       auto& pair = slices_[slice.uuids.front()];
       // A slice with no readings is new, even if an identical layout gave it a UUID that we have seen.
       if (!slice.readings.entries().empty()) pair = std::move(former[slice.uuids.front()]);
-      if (!pair.samples) pair.samples = std::make_shared<SamplePair>(gpu.driver, wanted_metrics(gpu, true));
+      if (!pair.samples) pair.samples = std::make_shared<SamplePair>(gpu.driver);
       update_slice(gpu, slice, pair);
     }
     return Absence::none;
@@ -101,21 +107,21 @@ class Activity {
   };
 
   /// A slice's busy time is its graphics activity added up, so that one is always taken.
-  static std::vector<GpmMetric> wanted_metrics(const Gpu& gpu, bool for_slice) {
-    std::vector<GpmMetric> wanted;
-    std::ranges::copy_if(gpm_metrics, std::back_inserter(wanted), [&](const GpmMetric& metric) {
-      const bool needed = gpu.plan.wanted.has(metric.slot.reading) || metric.id == nvml::gpm_graphics ||
-                          (!metric.per_slice && gpu.plan.wanted.has(Reading::pcie_spot_throughput));
-      return needed && (metric.per_slice || !for_slice);
-    });
-    return wanted;
+  void choose_metrics() {
+    of_gpu_.clear();
+    of_slice_.clear();
+    for (const GpmMetric& metric : gpm_metrics()) {
+      if (!asked_.has(metric.slot) && metric.id != nvml::gpm_graphics) continue;
+      of_gpu_.push_back(metric);
+      if (metric.per_slice) of_slice_.push_back(metric);
+    }
   }
 
-  static void update_slice(Gpu& gpu, Slice& slice, SliceState& state) {
+  void update_slice(Gpu& gpu, Slice& slice, SliceState& state) const {
     const auto take = [&](nvml::GpmSample sample) {
       return gpu.driver.call<Fn::gpm_slice_sample>(gpu.handle, slice.gpu_instance, sample);
     };
-    const Seconds covered = state.samples->update(take, slice.readings);
+    const Seconds covered = state.samples->update(take, of_slice_, slice.readings);
     const Value activity = slice.readings.get(Reading::graphics_activity);
     state.busy += activity.value_or(0) * covered;
     const bool counting = activity || (covered == 0 && state.samples->has_sample());
@@ -123,6 +129,9 @@ class Activity {
   }
 
   bool supported_ = false;
+  ReadingSet asked_;
+  std::vector<GpmMetric> of_gpu_;
+  std::vector<GpmMetric> of_slice_;
   std::shared_ptr<SamplePair> whole_;
   std::map<std::string, SliceState> slices_;
 };
@@ -132,8 +141,9 @@ class Activity {
 Subject gpm(Gpu& gpu) {
   if (!gpu.plan.use_gpm) return {};
   std::vector<Reading> gives;
-  std::ranges::transform(gpm_metrics, std::back_inserter(gives),
-                         [](const GpmMetric& metric) { return metric.slot.reading; });
+  for (const GpmMetric& metric : gpm_metrics()) {
+    if (gives.empty() || gives.back() != metric.slot.reading) gives.push_back(metric.slot.reading);
+  }
   return {{}, {{gives, every_round, Activity{}, {Reading::mig_enabled}}}};
 }
 

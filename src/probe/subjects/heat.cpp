@@ -11,7 +11,7 @@ Value only_fan(Gpu& gpu, unsigned fan) {
 
 Subject heat(Gpu& gpu) {
   using namespace nvml;
-  const unsigned fans = gpu.plan.wanted.has(Reading::fan_speed) ? gpu.get<Fn::fan_count>().value_or(1) : 0;
+  const unsigned fans = gpu.sample.asked.has(Reading::fan_speed) ? gpu.get<Fn::fan_count>().value_or(1) : 0;
   return {{
       {Reading::temperature,
        every_interval,

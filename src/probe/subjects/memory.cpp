@@ -31,12 +31,13 @@ Absence read_bar1(Caller& driver, nvml::Device handle, Readings& readings) {
   const auto bar1 = driver.get<Fn::bar1>(handle);
   readings.set(Reading::bar1_total, value_of(bar1, &nvml::Memory::total));
   readings.set(Reading::bar1_used, value_of(bar1, &nvml::Memory::used));
+  readings.set(Reading::bar1_free, value_of(bar1, &nvml::Memory::free));
   return bar1 ? Absence::none : absence_of(bar1.error());
 }
 
 const std::vector<Reading> framebuffer{Reading::memory_total, Reading::memory_used, Reading::memory_free,
                                        Reading::memory_reserved};
-const std::vector<Reading> bar1{Reading::bar1_total, Reading::bar1_used};
+const std::vector<Reading> bar1{Reading::bar1_total, Reading::bar1_used, Reading::bar1_free};
 
 /// Runs `read` on the GPU and on each of its slices. The GPU itself may refuse where its slices answer.
 Group on_gpu_and_slices(const std::vector<Reading>& gives, Absence (*read)(Caller&, nvml::Device, Readings&)) {

@@ -16,14 +16,15 @@ struct EccByLocation {
       bool located = false;
       for (unsigned location = 0; location < ecc::unknown_location; ++location) {
         const Part part = ecc::part(kind, location);
-        if (unsupported[part]) continue;
+        if (unsupported[part] || !gpu.sample.asked.has({Reading::ecc_errors, part})) continue;
         const Value count = value_of(gpu.get<Fn::ecc_errors>(kind / 2, kind % 2, location));
         unsupported[part] = count == std::unexpected(Absence::unsupported);
         located = located || !unsupported[part];
         gpu.set({Reading::ecc_errors, part}, count);
       }
-      gpu.set({Reading::ecc_errors, ecc::part(kind, ecc::unknown_location)},
-              located ? std::unexpected(Absence::unsupported) : gpu.value({Reading::ecc_error_sum, kind}));
+      const Slot unknown{Reading::ecc_errors, ecc::part(kind, ecc::unknown_location)};
+      const bool only_sum = !located && gpu.sample.asked.has(unknown);
+      gpu.set(unknown, only_sum ? gpu.value({Reading::ecc_error_sum, kind}) : std::unexpected(Absence::unsupported));
     }
     return Absence::none;
   }
@@ -35,6 +36,16 @@ Value remapping(Gpu& gpu, unsigned /*item*/) {
   return rows ? number(std::get<Which>(*rows)) : value_of(rows);
 }
 
+Absence read_banks(Gpu& gpu) {
+  const auto banks = gpu.get<Fn::remap_histogram>();
+  if (!banks) return absence_of(banks.error());
+  Part part = spare_rows::all;
+  for (const unsigned count : {banks->max, banks->high, banks->partial, banks->low, banks->none}) {
+    gpu.set({Reading::remap_banks, part++}, number(count));
+  }
+  return Absence::none;
+}
+
 }  // namespace
 
 Subject memory_errors(Gpu& /*gpu*/) {
@@ -42,6 +53,7 @@ Subject memory_errors(Gpu& /*gpu*/) {
   return {
       {
           {Reading::ecc_enabled, every_minute, {field(fi_ecc_enabled), call<Fn::ecc_mode>()}},
+          {Reading::ecc_pending, every_minute, {field(fi_ecc_pending)}},
           {{Reading::ecc_error_sum, 0}, every_minute, {field(fi_corrected_volatile)}},
           {{Reading::ecc_error_sum, 1}, every_minute, {field(fi_corrected_aggregate)}},
           {{Reading::ecc_error_sum, 2}, every_minute, {field(fi_uncorrected_volatile)}},
@@ -59,7 +71,10 @@ Subject memory_errors(Gpu& /*gpu*/) {
           {Reading::remap_pending, every_minute, {field(fi_remap_pending), Way{remapping<2>}}},
           {Reading::remap_failed, every_minute, {field(fi_remap_failed), Way{remapping<3>}}},
       },
-      {{{Reading::ecc_errors}, every_minute, EccByLocation{}, {Reading::ecc_enabled, Reading::ecc_error_sum}}},
+      {
+          {{Reading::ecc_errors}, every_minute, EccByLocation{}, {Reading::ecc_enabled, Reading::ecc_error_sum}},
+          {{Reading::remap_banks}, every_minute, read_banks},
+      },
   };
 }
 

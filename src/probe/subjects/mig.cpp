@@ -25,7 +25,8 @@ class Slices {
     gpu.mig_devices.clear();
     gpu.sample.all_slices_known = true;
     auto former = std::exchange(gpu.sample.slices, {});
-    if (!gpu.mig_enabled()) return mode ? Absence::none : mode.error();
+    // A failed read must not make a sliced GPU pass for a whole one.
+    if (mode.value_or(last_mode_.value_or(0)) == 0) return mode ? Absence::none : mode.error();
 
     const unsigned capacity = std::min(gpu.get<Fn::mig_capacity>().value_or(0), most_mig_devices);
     gpu.sample.all_slices_known = capacity > 0;
@@ -39,6 +40,7 @@ class Slices {
     }
     std::ranges::stable_sort(found, {}, &Instance::gpu_instance);
     for (const Instance& instance : found) add(gpu, instance, capacity, former);
+    gpu.sample.all_slices_known = gpu.sample.all_slices_known && (mode || !found.empty());
     known_ = std::move(found);
     return Absence::none;
   }
@@ -50,20 +52,24 @@ class Slices {
     unsigned gpu_instance;
     std::string profile;
     unsigned compute_slices;
+    double size_bytes;
   };
 
   std::optional<Instance> instance_at(Gpu& gpu, nvml::Device handle) {
     auto uuid = gpu.driver.text<Fn::uuid>(handle);
     const auto id = gpu.driver.get<Fn::gpu_instance>(handle);
     if (!uuid || !id) return std::nullopt;
-    Instance instance{handle, std::move(*uuid), *id, {}, 0};
+    Instance instance{handle, std::move(*uuid), *id, {}, 0, 0};
     const auto known = std::ranges::find(known_, instance.uuid, &Instance::uuid);
     if (known != known_.end() && known->compute_slices > 0 && !known->profile.empty()) {
       instance.profile = known->profile;
       instance.compute_slices = known->compute_slices;
+      instance.size_bytes = known->size_bytes;
     } else {
       instance.profile = profile_in(gpu.driver.text<Fn::name>(handle).value_or(""));
-      instance.compute_slices = gpu.driver.get<Fn::attributes>(handle).value_or(nvml::Attributes{}).gpu_instance_slices;
+      const auto attributes = gpu.driver.get<Fn::attributes>(handle).value_or(nvml::Attributes{});
+      instance.compute_slices = attributes.gpu_instance_slices;
+      instance.size_bytes = mebi(number(attributes.memory_mebibytes)).value_or(0);
     }
     return instance;
   }
@@ -75,6 +81,8 @@ class Slices {
       Slice& slice = slices.emplace_back(Slice{instance.gpu_instance, instance.profile});
       if (instance.compute_slices > 0 && instance.compute_slices <= capacity) {
         slice.weight = static_cast<double>(instance.compute_slices) / capacity;
+        slice.compute_slices = instance.compute_slices;
+        slice.size_bytes = instance.size_bytes;
       }
       const auto same = std::ranges::find(former, instance.uuid, [](const Slice& old) { return old.uuids.front(); });
       if (same != former.end()) slice.readings = std::move(same->readings);
@@ -88,6 +96,9 @@ class Slices {
 
 }  // namespace
 
-Subject mig(Gpu& /*gpu*/) { return {{}, {{{Reading::mig_enabled}, every_round, Slices{}}}}; }
+Subject mig(Gpu& /*gpu*/) {
+  return {{{Reading::mig_capacity, every_minute, {call<Fn::mig_capacity>()}}},
+          {{{Reading::mig_enabled}, every_round, Slices{}}}};
+}
 
 }  // namespace gpumeter::probe

@@ -28,6 +28,34 @@ Value armed_counter(Gpu& gpu, unsigned link) {
   return std::unexpected(Absence::unsupported);
 }
 
+Value crc_errors(Gpu& gpu, unsigned link) { return gpu.field(nvml::fi_link_crc_errors, link); }
+
+/// For what the driver will not add up itself.
+template <Value (*Read)(Gpu&, unsigned)>
+Value over_all_links(Gpu& gpu, unsigned /*item*/) {
+  Value sum = std::unexpected(Absence::unsupported);
+  for (unsigned link = 0; link < gpu.links; ++link) {
+    const Value one = Read(gpu, link);
+    if (one == std::unexpected(Absence::unsupported)) continue;
+    if (!one) return one;
+    sum = sum.value_or(0) + *one;
+  }
+  return sum;
+}
+
+/// One field for the whole GPU, where the rows for each link take one each.
+template <Part Direction>
+Row total_traffic(unsigned kibibytes_field, unsigned bytes_field) {
+  return {{Reading::nvlink_total_traffic, Direction},
+          every_interval,
+          {field(kibibytes_field, kibi, nvml::all_links), field(bytes_field, {}, nvml::all_links),
+           Way{over_all_links<armed_counter<nvml::counts_bytes, Direction>>}}};
+}
+
+Row total_count(Part part, unsigned id) {
+  return {{Reading::nvlink_counts, part}, every_interval, {field(id, {}, nvml::all_links)}};
+}
+
 /// A link that sleeps to save power is not down.
 struct LinkSummary {
   unsigned links;
@@ -69,39 +97,13 @@ struct ErrorSums {
   }
 };
 
-Answer<nvml::Fabric> fabric_info(Gpu& gpu) {
-  nvml::Fabric fabric;
-  Return code = gpu.driver.call<Fn::fabric>(gpu.handle, &fabric);
-  if (code == Return::argument_version_mismatch) {
-    fabric = {.version = nvml::fabric_v2};
-    code = gpu.driver.call<Fn::fabric>(gpu.handle, &fabric);
-  }
-  if (code == Return::success) return fabric;
-  if (code != Return::function_not_found) return std::unexpected(code);
-  const auto first = gpu.get<Fn::fabric_v1>();
-  if (!first) return std::unexpected(first.error());
-  return nvml::Fabric{
-      .cluster = first->cluster, .status = first->status, .clique = first->clique, .state = first->state};
-}
-
-Absence read_fabric(Gpu& gpu) {
-  const auto fabric = fabric_info(gpu);
-  if (!fabric) return absence_of(fabric.error());
-  if (fabric->state == nvml::fabric_unsupported) return Absence::unsupported;
-  gpu.set(Reading::fabric_state, fabric->state);
-  const bool healthy = fabric->status == 0 && fabric->health_summary <= nvml::fabric_healthy;
-  const bool registered = fabric->state == nvml::fabric_completed;
-  gpu.set(Reading::fabric_healthy, registered ? Value(healthy) : std::unexpected(Absence::pending));
-  return Absence::none;
-}
-
 }  // namespace
 
 Subject nvlink(Gpu& gpu) {
   using namespace nvml;
   using direction::receive;
   using direction::transmit;
-  const unsigned links = count_links(gpu);
+  const unsigned links = gpu.links = count_links(gpu);
   const auto traffic = [links](Slot slot, std::vector<Way> ways) {
     return Row{slot, every_interval, std::move(ways), links};
   };
@@ -131,8 +133,24 @@ Subject nvlink(Gpu& gpu) {
           errors(nvlink_error::effective, {field(fi_link5_effective_errors)}),
           errors(nvlink_error::integrity, {field(fi_link5_integrity_errors)}),
           errors(nvlink_error::discard, {field(fi_link5_discards)}),
+          {Reading::nvlink_crc_errors, every_minute, {Way{over_all_links<crc_errors>}}},
+          total_traffic<transmit>(fi_link_transmit_kib, fi_link5_transmit_bytes),
+          total_traffic<receive>(fi_link_receive_kib, fi_link5_receive_bytes),
+          total_count(nvlink_count::transmit_packets, fi_link5_transmit_packets),
+          total_count(nvlink_count::transmit_bytes, fi_link5_transmit_bytes),
+          total_count(nvlink_count::receive_packets, fi_link5_receive_packets),
+          total_count(nvlink_count::receive_bytes, fi_link5_receive_bytes),
+          total_count(nvlink_count::receive_errors, fi_link5_receive_errors),
+          total_count(nvlink_count::recovered, fi_link5_recovered),
+          total_count(nvlink_count::not_recovered, fi_link5_not_recovered),
+          total_count(nvlink_count::recovery_events, fi_link5_recoveries),
+          total_count(nvlink_count::symbol_errors, fi_link5_symbol_errors),
+          total_count(nvlink_count::effective_errors, fi_link5_effective_errors),
       },
-      {{{Reading::fabric_state, Reading::fabric_healthy}, every_minute, read_fabric}},
+      {
+          rate_of(Reading::nvlink_total_traffic, Reading::nvlink_throughput, every_interval, gpu.plan.interval / 2),
+          rate_of(Reading::nvlink_traffic, Reading::nvlink_link_throughput, every_interval, gpu.plan.interval / 2),
+      },
   };
   if (links > 0) {
     subject.groups.push_back({{Reading::nvlink_links, Reading::nvlink_links_up, Reading::nvlink_link_up},

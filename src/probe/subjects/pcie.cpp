@@ -30,7 +30,11 @@ Subject pcie(Gpu& /*gpu*/) {
           {{Reading::pcie_errors, pcie_error::non_fatal}, every_minute, {field(fi_pcie_non_fatal)}},
           {{Reading::pcie_errors, pcie_error::fatal}, every_minute, {field(fi_pcie_fatal)}},
       },
-      {{{Reading::pcie_spot_throughput}, every_interval, spot_throughput, {Reading::pcie_throughput}}},
+      {
+          {{Reading::pcie_spot_throughput}, every_interval, spot_throughput, {Reading::pcie_throughput}},
+          // Over a few seconds, one stray replay would look like a storm.
+          rate_of(Reading::pcie_replays, Reading::pcie_replay_rate, every_minute, 45),
+      },
   };
 }
 

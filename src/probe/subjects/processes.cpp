@@ -42,7 +42,7 @@ class Processes {
     gpu.set(Reading::process_count, static_cast<double>(gpu.sample.processes.size()));
     // An empty, idle GPU has no shares to ask for, which saves a third of its time in the driver.
     const auto empty = [&] { return !had_any && gpu.sample.processes.empty(); };
-    if (gpu.plan.wanted.has(Reading::process_shares))
+    if (gpu.sample.asked.has(Reading::process_shares))
       read_shares(gpu, empty() && gpu.value(Reading::mean_utilization) == 0.0);
     // Some idle GPUs have read 100% for days.
     const Value load = gpu.value(Reading::utilization);

@@ -1,11 +1,12 @@
+#include "serve/host.hpp"
+
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "base/environment.hpp"
-#include "cli/commands.hpp"
 
-namespace gpumeter::cli {
+namespace gpumeter {
 namespace {
 
 namespace fs = std::filesystem;
@@ -39,6 +40,26 @@ Result<> use_simulator(const HostOptions& options, Host& host) {
   return {};
 }
 
+/// What the flags leave open comes from the environment, unless the host is the simulator's.
+owners::Config find_sources(const HostOptions& options) {
+  owners::Config config = options.owners;
+  const auto fill = [&](std::string& setting, const std::string& ambient) {
+    if (setting.empty() && options.demo.empty()) setting = ambient;
+    if (setting == "none") setting.clear();
+  };
+  const bool api_refused = config.kubeconfig == "none";
+  const std::string docker = variable("DOCKER_HOST");
+  fill(config.kubeconfig, variable("KUBECONFIG"));
+  fill(config.node_name, variable("NODE_NAME"));
+  fill(config.docker_socket, docker.starts_with("unix://") ? docker.substr(7) : "");
+  fill(config.slurm_commands, variable("PATH"));
+  config.in_cluster = !api_refused && options.demo.empty() && !variable("KUBERNETES_SERVICE_HOST").empty();
+  // Images set KUBECONFIG to a file that only some of their users mount.
+  const bool absent = !config.kubeconfig.contains(':') && access(config.kubeconfig.c_str(), F_OK) != 0;
+  if (config.in_cluster && options.owners.kubeconfig.empty() && absent) config.kubeconfig.clear();
+  return config;
+}
+
 }  // namespace
 
 Result<Host> choose_host(const HostOptions& options) {
@@ -49,10 +70,13 @@ Result<Host> choose_host(const HostOptions& options) {
   }
   Paths& paths = host.config.paths;
   if (!options.rootfs.empty()) paths.rootfs = options.rootfs;
+  const std::string mounted = under(paths.rootfs, options.mounted_procfs);
+  if (!options.mounted_procfs.empty() && access(mounted.c_str(), F_OK) == 0) paths.procfs = mounted;
   if (!options.procfs.empty()) paths.procfs = options.procfs;
   if (!options.sysfs.empty()) paths.sysfs = options.sysfs;
   paths.runtime = options.runtime.empty() ? default_runtime() : options.runtime;
+  host.config.owners = find_sources(options);
   return host;
 }
 
-}  // namespace gpumeter::cli
+}  // namespace gpumeter
