@@ -1,6 +1,7 @@
 """The states of an agent on the eight-GPU scenario, whose GPU 3 is the one that fails."""
 
 from support import assert_valid, state, up
+from tools.harness import wait_for
 
 ALL = list(range(8))
 OTHERS = [0, 1, 2, 4, 5, 6, 7]
@@ -8,7 +9,7 @@ OTHERS = [0, 1, 2, 4, 5, 6, 7]
 
 def recovers(agent):
     metrics = agent.until(lambda m: state(m) == "ok" and up(m) == ALL, timeout=45)
-    assert agent.get("/readyz").status == 200
+    wait_for(lambda: agent.get("/readyz").status == 200, "readiness")
     return metrics
 
 

@@ -5,16 +5,20 @@ import json
 import os
 import subprocess
 import time
+from typing import NamedTuple
 
 import pytest
 import yaml
 
-from tools.harness import BINARY, ROOT, SIMULATOR, TOOLS, Agent, read_costs, replace_file
+from tools.harness import BINARY, ROOT, SIMULATOR, TOOLS, Agent, read_costs, replace_file, wait_for
+from tools.metrics import Metrics
 
 MIB = 1 << 20
 GIB = 1 << 30
 SCENARIOS = sorted(path.stem for path in (ROOT / "sim/scenarios").glob("*.yaml"))
 INTERVAL = 0.3
+# A gap of three intervals is charged to no owner, so a test that adds up every round leaves a busy host more room.
+LONG_INTERVAL = 1
 
 
 def need(present, what):
@@ -49,6 +53,44 @@ def up(metrics):
 def assert_valid(text):
     result = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
+
+
+class NodeAgent(Agent):
+    """A busy host can keep the probe waiting for three short intervals, and the GPUs are then rightly called stalled.
+    `metrics`, `snapshot` and `until` wait for the end of a stall that no `hang` or `delay` in the scenario explains.
+    A test that stalls the probe in some other way sets `expects_stalls`."""
+
+    expects_stalls = False
+
+    def __init__(self, node, command, environment):
+        self.node = node
+        super().__init__(command, node.folder, environment)
+
+    def metrics(self):
+        def stalls(metrics):
+            faults = metrics.select("gpumeter_gpu_fault", state="stalled")
+            return metrics.get("gpumeter_driver_state", state="stalled"), {int(one.labels["gpu"]) for one in faults}
+
+        return self._explained(super().metrics, stalls)
+
+    def snapshot(self):
+        def stalls(snapshot):
+            gpus = {gpu["index"] for gpu in snapshot["gpus"] if gpu["state"] == "stalled"}
+            return snapshot["driver"]["state"] == "stalled", gpus
+
+        return self._explained(super().snapshot, stalls)
+
+    def _explained(self, read, stalls):
+        faults = self.node.scenario.get("faults", [])
+        held_up = {fault.get("gpu", "all") for fault in faults if fault.get("hang") or fault.get("delay")}
+
+        def attempt():
+            answer = read()
+            driver, gpus = stalls(answer)
+            explained = "all" in held_up or (gpus <= held_up and (gpus or not driver))
+            return [answer] if explained or self.expects_stalls else None
+
+        return wait_for(attempt, "the end of a stall that the scenario does not explain")[0]
 
 
 class Node:
@@ -98,7 +140,8 @@ class Node:
             ]
         )
         listen = [] if any("listen-address" in str(flag) for flag in flags) else ["--web.listen-address=127.0.0.1:0"]
-        agent = Agent(
+        agent = NodeAgent(
+            self,
             [
                 *prefix,
                 binary,
@@ -109,7 +152,6 @@ class Node:
                 f"--path.runtime={self.folder}/run",
                 *flags,
             ],
-            self.folder,
             {**self.environment, **dict(environment)},
         )
         self.agents.append(agent)
@@ -149,12 +191,35 @@ class Node:
         assert not reports, reports[0]
 
 
+def sample_ages(metrics):
+    """For each GPU that is up, by index."""
+    return {
+        int(series.labels["gpu"]): metrics.get("gpumeter_sample_age_seconds", **series.labels)
+        for series in metrics.select("gpu_up")
+        if series.value == 1
+    }
+
+
 def after_rounds(agent, rounds):
-    """The scrape that comes this many whole rounds from now."""
+    """The first scrape after every GPU that is up has begun and ended this many more rounds.
+
+    It keeps to /metrics, since a request to the JSON API changes how often the agent reads /proc.
+    """
+    asked_at = counted_to = time.monotonic()
     metrics = agent.metrics()
-    time.sleep(metrics.get("gpumeter_interval_seconds") * (rounds - 0.5))
-    calls = agent.metrics().get("gpumeter_driver_calls_total")
-    return agent.until(lambda later: later.get("gpumeter_driver_calls_total") != calls)
+
+    def has_new_round():
+        nonlocal asked_at, metrics
+        formerly_asked_at, former = asked_at, metrics
+        asked_at, metrics = time.monotonic(), agent.metrics()
+        # A text that has changed was made after the former one was asked for.
+        sampled_after = formerly_asked_at - max(sample_ages(metrics).values(), default=0)
+        return metrics.text != former.text and sampled_after >= counted_to
+
+    for _ in range(rounds):
+        wait_for(has_new_round, "a round", 30 + 2 * metrics.get("gpumeter_interval_seconds"))
+        counted_to = time.monotonic() - min(sample_ages(metrics).values(), default=0)
+    return metrics
 
 
 def watch(agent, seconds):
@@ -165,22 +230,66 @@ def watch(agent, seconds):
         time.sleep(0.05)
 
 
+class Stamped(NamedTuple):
+    """One snapshot in both forms, with when it was made and each GPU that is up was sampled, by the agent's clock."""
+
+    metrics: Metrics
+    snapshot: dict
+    made_at: float
+    sampled_at: dict
+
+
+def stamped(agent, condition=lambda scrape: True, timeout=60):
+    """The first Stamped that meets `condition`."""
+
+    def attempt():
+        snapshot, metrics = agent.snapshot(), agent.metrics()
+        made_at = snapshot["timestamp_seconds"]
+        scrape = Stamped(metrics, snapshot, made_at, {gpu: made_at - age for gpu, age in sample_ages(metrics).items()})
+        return agent.snapshot()["timestamp_seconds"] == made_at and condition(scrape) and scrape
+
+    return wait_for(attempt, "a scrape with its time", timeout)
+
+
+def prompt(agent, since=0):
+    """A Stamped whose round began at `since` or later and took under 0.1 s, so that its readings are of one moment."""
+
+    def is_prompt(scrape):
+        began = min(scrape.sampled_at.values(), default=0)
+        return began >= max(since, scrape.made_at - 0.1)
+
+    time.sleep(max(since - time.time(), 0))
+    return stamped(agent, is_prompt)
+
+
+def window(agent, seconds):
+    first = prompt(agent)
+    return first, prompt(agent, max(first.sampled_at.values()) + seconds)
+
+
+def span_of(first, last):
+    return max(last.sampled_at.values()) - max(first.sampled_at.values())
+
+
 def over(agent, seconds):
-    """Two scrapes some time apart, and the time between their samples."""
-
-    def stamped():
-        while True:
-            stamp, metrics = agent.snapshot()["timestamp_seconds"], agent.metrics()
-            if agent.snapshot()["timestamp_seconds"] == stamp:
-                return metrics, stamp - min(series.value for series in metrics.select("gpumeter_sample_age_seconds"))
-
-    first, began = stamped()
-    time.sleep(seconds)
-    last, ended = stamped()
-    return first, last, ended - began
+    """Two scrapes whose samples are at least this far apart, and the time between those."""
+    first, last = window(agent, seconds)
+    return first.metrics, last.metrics, span_of(first, last)
 
 
 def rates(agent, seconds):
-    """A function that gives the rate of the matching counters over this time."""
-    first, last, span = over(agent, seconds)
+    """A function that gives the rate of the matching counters, over this long a time that the agent watched whole.
+
+    The driver counts busy time in steps of 0.2 s, and a round may take 0.1 s: allow 0.3 / `seconds` of a busy rate.
+    """
+
+    def watched_window():
+        first, last = window(agent, seconds)
+        for gpu in first.sampled_at.keys() & last.sampled_at.keys():
+            before, after = (one.metrics.sum("gpu_workload_held_seconds_total", gpu=gpu) for one in (first, last))
+            if after - before != pytest.approx(last.sampled_at[gpu] - first.sampled_at[gpu], abs=0.02):
+                return None
+        return first.metrics, last.metrics, span_of(first, last)
+
+    first, last, span = wait_for(watched_window, "held time to keep up with the clock", 60)
     return lambda family, **labels: (last.sum(family, **labels) - first.sum(family, **labels)) / span

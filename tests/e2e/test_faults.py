@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+import re
 import shutil
 import signal
 import time
@@ -11,7 +12,7 @@ import pytest
 from pytest import approx
 
 from states import ALL, OTHERS, assert_only_identity, fault_of, reaches, recovers
-from support import INTERVAL, after_rounds, assert_valid, need, state, up, watch
+from support import INTERVAL, after_rounds, assert_valid, need, prompt, stamped, state, up, watch
 from tools.harness import SIMULATOR, replace_file, wait_for
 
 
@@ -55,7 +56,8 @@ def test_some_other_library_is_no_library(node):
     ],
 )
 def test_a_driver_that_will_not_start_yet(node, code, wanted):
-    agent = node.load(faults=[{"call": "InitWithFlags", "error": code}]).start()
+    # At a short interval, a probe that is slow to start would put `stalled` between two of these states.
+    agent = node.load(faults=[{"call": "InitWithFlags", "error": code}]).start(interval=10)
     reaches(agent, wanted)
     agent.until(lambda metrics: metrics.get("gpumeter_probe_restarts_total", reason="driver") >= 4)
     assert state(agent.metrics()) == wanted and agent.log.count(code) == 1
@@ -77,12 +79,16 @@ def test_a_mismatch_names_both_versions_and_lost_access_is_denied(node):
 @pytest.mark.sanitized
 def test_a_reload_brings_the_new_version_and_no_counter_falls(node):
     agent = node.load().serve()
-    scrapes = [agent.metrics()]
+    first = stamped(agent)
     node.edit(faults=[{"error": "DRIVER_NOT_LOADED"}])
+    agent.until(lambda metrics: state(metrics) == "not_loaded")
+    before_reload = time.time() - first.sampled_at[0]
     assert_only_identity(reaches(agent, "not_loaded"), 0)
     node.edit(faults=[], driver={"loaded_at": time.time(), "answers": {"SystemGetDriverVersion": "595.10"}})
     assert recovers(agent).select("gpu_info")[0].labels["driver_version"] == "595.10"
-    scrapes += watch(agent, 2)
+    scrapes = [first.metrics, *watch(agent, 2), after_rounds(agent, 2)]
+    last = prompt(agent)
+    scrapes.append(last.metrics)
     for family in (
         "gpu_energy_joules_total",
         "gpu_busy_seconds_total",
@@ -92,7 +98,8 @@ def test_a_reload_brings_the_new_version_and_no_counter_falls(node):
         values = [metrics.sum(family, gpu=0) for metrics in scrapes if 0 in up(metrics)]
         assert values == sorted(values) and values[-1] > values[0], family
     used = scrapes[-1].get("gpu_energy_joules_total", gpu=0) - scrapes[0].get("gpu_energy_joules_total", gpu=0)
-    assert used == approx(600 * (time.time() - node.scenario["driver"]["loaded_at"]), rel=0.3, abs=600)
+    since_reload = last.sampled_at[0] - node.scenario["driver"]["loaded_at"]
+    assert 0.7 * 600 * since_reload < used < 1.3 * 600 * (before_reload + since_reload)
 
 
 def test_after_carrying_a_reload_the_next_agent_starts_at_zero(node):
@@ -154,14 +161,23 @@ def test_a_node_without_gpus_is_ready_and_notices_the_first(node):
 def test_one_stuck_gpu_goes_stale_without_a_restart(node):
     agent = node.load().serve()
     node.edit(faults=[{"gpu": 3, "call": "TotalEnergyConsumption", "hang": True}])
-    agent.until(lambda metrics: up(metrics) == OTHERS)
+    stuck = ("stalled", "nvmlDeviceGetTotalEnergyConsumption")
+    agent.until(lambda metrics: fault_of(metrics, 3) == stuck)
     for metrics in watch(agent, 4):
-        assert fault_of(metrics, 3) == ("stalled", "nvmlDeviceGetTotalEnergyConsumption")
+        assert fault_of(metrics, 3) == stuck
         assert metrics.get("gpumeter_sample_age_seconds", gpu=3) >= 3 * INTERVAL
     assert (state(metrics), up(metrics)) == ("ok", OTHERS)
     assert_only_identity(metrics, 3)
     node.edit(faults=[])
     assert recovers(agent).sum("gpumeter_probe_restarts_total") == 0
+
+
+def test_a_gpu_that_answers_is_never_called_stalled_beside_one_that_does_not(node):
+    """The other tests wait out a stall that their scenario does not explain. No busy host explains one of 9 s."""
+    agent = node.load(faults=[{"gpu": 3, "call": "UtilizationRates", "hang": True}]).start(interval=3)
+    agent.until(lambda metrics: fault_of(metrics, 3))
+    assert up(after_rounds(agent, 1)) == OTHERS
+    assert set(re.findall(r"GPU (\d) \S+ stalled", agent.log)) == {"3"}
 
 
 def test_a_sample_that_took_too_long_is_stale_on_arrival(node):
@@ -173,16 +189,17 @@ def test_a_sample_that_took_too_long_is_stale_on_arrival(node):
 
 def test_a_gpu_that_hangs_in_its_first_reading_has_its_name(node):
     agent = node.load(faults=[{"gpu": 3, "call": "UtilizationRates", "hang": True}]).start()
-    metrics = agent.until(lambda m: up(m) == OTHERS and fault_of(m, 3))
-    assert fault_of(metrics, 3) == ("stalled", "nvmlDeviceGetUtilizationRates")
+    metrics = agent.until(lambda m: up(m) == OTHERS and fault_of(m, 3) == ("stalled", "nvmlDeviceGetUtilizationRates"))
     assert metrics.select("gpu_info", gpu=3)[0].labels["uuid"].startswith("GPU-")
 
 
 def test_when_every_gpu_stalls_the_probe_is_replaced_without_piling_up(node):
     agent = node.load().serve()
+    first_probe = agent.pids[1]
     node.edit(faults=[{"call": "UtilizationRates", "hang": True}])
     reaches(agent, "stalled")
     agent.until(lambda metrics: metrics.get("gpumeter_probe_restarts_total", reason="stall") == 1)
+    wait_for(lambda: first_probe not in agent.pids, "the first probe to end")
     for metrics in watch(agent, 3):
         assert state(metrics) == "stalled" and len(agent.pids) <= 2
     assert_only_identity(metrics, 0)
@@ -191,9 +208,11 @@ def test_when_every_gpu_stalls_the_probe_is_replaced_without_piling_up(node):
 
 
 def test_a_slow_first_init_is_waited_for(node):
-    agent = node.load(faults=[{"call": "InitWithFlags", "delay": 6}]).start()
+    agent = node.load(faults=[{"call": "InitWithFlags", "hang": True}]).start()
+    wait_for(lambda: "nvmlInitWithFlags" in (agent.snapshot()["driver"]["detail"] or ""), "the call to be named")
     reaches(agent, "stalled")
-    assert "nvmlInitWithFlags" in agent.snapshot()["driver"]["detail"]
+    time.sleep(5)  # longer than a probe that has sampled is given
+    node.edit(faults=[])
     assert recovers(agent).sum("gpumeter_probe_restarts_total") == 0
 
 
@@ -202,6 +221,7 @@ def test_probes_that_outlive_sigkill_do_not_pile_up(node):
     freezer = Path(f"/sys/fs/cgroup/freezer/gpumeter-test-{os.getpid()}")
     need(os.access(freezer.parent, os.W_OK), "root and the freezer of cgroup v1")
     agent = node.load().serve()
+    agent.expects_stalls = True
     frozen = []
     freezer.mkdir()
     try:
@@ -215,7 +235,7 @@ def test_probes_that_outlive_sigkill_do_not_pile_up(node):
             assert state(metrics) == "stalled" and sorted(agent.pids[1:]) == sorted(frozen)
         (freezer / "freezer.state").write_text("THAWED")
         recovers(agent)
-        assert len(agent.pids) == 2
+        wait_for(lambda: len(agent.pids) == 2, "the thawed probes to end")
     finally:
         (freezer / "freezer.state").write_text("THAWED")
         agent.stop()
@@ -237,8 +257,8 @@ def test_a_call_that_crashes_costs_only_its_own_reading(node):
 def test_a_gpu_that_crashes_every_call_leaves_the_others_served(node):
     agent = node.load().serve()
     node.edit(faults=[{"gpu": 3, "crash": True}])
-    agent.until(lambda m: state(m) == "ok" and up(m) == OTHERS and fault_of(m, 3)[0] == "crashed")
-    first = agent.metrics().get("gpu_energy_joules_total", gpu=0)
+    metrics = agent.until(lambda m: state(m) == "ok" and up(m) == OTHERS and fault_of(m, 3)[0] == "crashed")
+    first = metrics.get("gpu_energy_joules_total", gpu=0)
     agent.until(lambda m: (m.get("gpu_energy_joules_total", gpu=0) or 0) > first + 1200)
     node.edit(faults=[])
     recovers(agent)

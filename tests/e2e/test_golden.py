@@ -1,5 +1,6 @@
 """The whole output of every scenario, so that any change to a metric shows in a diff. `./dev golden` rewrites it."""
 
+import contextlib
 import os
 import re
 
@@ -27,17 +28,23 @@ def assert_golden(path, text):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_golden_output(node, name):
+    def steady_part(metrics):
+        text = MOVING.sub(r"\1 *", metrics.text)
+        return INTEGRATED_ENERGY.sub(r"\1 *", text) if name == "p100" else text
+
+    path = ROOT / "tests/golden" / f"{name}.prom"
     agent = node.load(name, driver={"frozen_at": 1000}).serve("--processes")
     if name == "h100":
         agent.until(lambda metrics: metrics.select("gpu_workload_allocated", slurm_job=4230))
-    text = after_rounds(agent, 3).text
-    assert_valid(text)
+    metrics = after_rounds(agent, 3)
+    if not os.environ.get("GPUMETER_WRITE_GOLDEN") and steady_part(metrics) != path.read_text():
+        # A name may be on its way, and a round just after a late one finds no shares. What lasts is shown as a diff.
+        with contextlib.suppress(TimeoutError):
+            metrics = agent.until(lambda later: steady_part(later) == path.read_text(), timeout=15)
+    assert_valid(metrics.text)
     open_metrics = agent.get("/metrics", {"Accept": "application/openmetrics-text"}).body.decode()
     assert list(text_string_to_metric_families(open_metrics))
-    text = MOVING.sub(r"\1 *", text)
-    assert_golden(
-        ROOT / "tests/golden" / f"{name}.prom", INTEGRATED_ENERGY.sub(r"\1 *", text) if name == "p100" else text
-    )
+    assert_golden(path, steady_part(metrics))
 
 
 def test_golden_metric_reference():

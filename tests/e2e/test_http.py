@@ -5,10 +5,9 @@ import socket
 import time
 
 import pytest
-from pytest import approx
 
 from support import GIB, after_rounds, need, up
-from tools.harness import read_costs
+from tools.harness import read_costs, wait_for
 
 PROMETHEUS = (
     "application/openmetrics-text;version=1.0.0,application/openmetrics-text;version=0.0.1;q=0.75,"
@@ -30,9 +29,19 @@ def exchange(agent, request):
         return connection.recv(65536)
 
 
+def of_one_snapshot(agent, ask):
+    """What `ask` returns while the agent makes no new Snapshot."""
+
+    def attempt():
+        made_at, answer = agent.snapshot()["timestamp_seconds"], ask()
+        return agent.snapshot()["timestamp_seconds"] == made_at and answer
+
+    return wait_for(attempt, "the agent to be quiet")
+
+
 @pytest.fixture
 def quiet(node):
-    """An agent that makes no second Snapshot while a test looks at the first."""
+    """An agent that takes no second round. It still makes a Snapshot when the name of an owner arrives."""
     agent = node.load().start(interval="1h")
     agent.until(lambda metrics: len(up(metrics)) == 8)
     return agent
@@ -61,8 +70,9 @@ def test_the_format_follows_accept(quiet, accept, open_metrics):
 @pytest.mark.sanitized
 def test_gzip_holds_the_same_text(quiet):
     for path in ("/metrics", "/api/v1/snapshot"):
-        compressed = quiet.get(path, {"Accept-Encoding": "br, gzip"})
-        refused = quiet.get(path, {"Accept-Encoding": "gzip;q=0, *"})
+        compressed, refused = of_one_snapshot(
+            quiet, lambda: [quiet.get(path, {"Accept-Encoding": codings}) for codings in ("br, gzip", "gzip;q=0, *")]
+        )
         assert (compressed.headers["Content-Encoding"], refused.headers["Content-Encoding"]) == ("gzip", None)
         assert gzip.decompress(compressed.body) == refused.body
 
@@ -71,6 +81,7 @@ def test_a_scrape_makes_no_driver_call(node, quiet):
     def calls():
         return {name: cost.calls for name, cost in read_costs(node.costs_file).items() if name != "EventSetWait_v2"}
 
+    wait_for(lambda: calls().get("UnitGetCount"), "the probe's last call before it sleeps")
     before = calls()
     for path in ("/metrics", "/api/v1/snapshot", "/readyz", "/healthz") * 25:
         assert quiet.get(path).status == 200
@@ -99,14 +110,14 @@ def test_what_is_unsupported_is_not_asked_again(node):
 @pytest.mark.sanitized
 def test_keep_alive_head_and_queries(quiet):
     connection = http.client.HTTPConnection("127.0.0.1", quiet.port)
-    lengths, sockets = set(), set()
-    for method in ("GET", "HEAD", "GET"):
+
+    def ask(method):
         connection.request(method, "/metrics?name[]=x")
         response = connection.getresponse()
         assert bool(response.read()) == (method == "GET")
-        lengths.add(response.getheader("Content-Length"))
-        sockets.add(connection.sock.getsockname())
-    assert len(lengths) == len(sockets) == 1
+        return response.getheader("Content-Length"), connection.sock.getsockname()
+
+    assert len(of_one_snapshot(quiet, lambda: {ask(method) for method in ("GET", "HEAD", "GET")})) == 1
 
 
 @pytest.mark.sanitized
@@ -159,13 +170,14 @@ def test_the_snapshot_has_values_by_part_and_reasons_for_what_is_missing(node):
             }
         ]
     )
+    began = time.time()
     agent = node.serve()
-    reply = agent.get("/api/v1/snapshot")
+    reply = wait_for(lambda: b'"up":true' in (one := agent.get("/api/v1/snapshot")).body and one, "the GPU to be up")
     snapshot = json.loads(reply.body)
     (gpu,) = snapshot["gpus"]
     assert reply.headers["Content-Type"] == "application/json" and b'"utilization_ratio":0.57' in reply.body
     assert (snapshot["simulated"], snapshot["driver"]["state"], gpu["up"], gpu["index"]) == (True, "ok", True, 0)
-    assert snapshot["timestamp_seconds"] == approx(time.time(), abs=10)
+    assert began < snapshot["timestamp_seconds"] < time.time() + 0.001
     assert gpu["readings"]["memory_used_bytes"] == GIB
     assert gpu["readings"]["clock_hertz"]["memory"] == 2619e6
     assert gpu["readings"]["nvlink_traffic_bytes"]["3"]["transmit"] == 2048

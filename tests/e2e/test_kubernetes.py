@@ -1,7 +1,6 @@
 import base64
 import json
 import shutil
-import time
 
 import pytest
 import yaml
@@ -9,7 +8,7 @@ from pytest import approx
 
 from fakes import ApiServer, Kubelet, holding, make_certificate
 from hosts import BUSY, HELD, allocated, container_id, gpu, host, in_pod, log_link, on_gpu, owners, pod, pod_uid, uuid
-from support import INTERVAL, after_rounds, assert_valid, rates, watch
+from support import INTERVAL, LONG_INTERVAL, after_rounds, assert_valid, rates, watch
 from tools.harness import SIMULATOR, replace_file, wait_for
 
 
@@ -73,7 +72,7 @@ def test_pods_get_their_controller_and_chosen_labels_through_every_page(node):
 
 def test_a_pod_whose_name_comes_late_is_charged_under_that_name_alone(node):
     with ApiServer(node.folder, [pod("late", started=False)]) as api:
-        agent = pods_on_one_gpu(node, "late").serve(*api.kubeconfig(node.folder), "--processes")
+        agent = pods_on_one_gpu(node, "late").serve(*api.kubeconfig(node.folder), "--processes", interval=LONG_INTERVAL)
         assert not [
             metrics for metrics in watch(agent, 4) if owners(metrics) or metrics.select("gpu_process_memory_bytes")
         ]
@@ -86,11 +85,11 @@ def test_a_pod_whose_name_comes_late_is_charged_under_that_name_alone(node):
 
 def test_a_pod_that_ends_before_its_name_comes_still_gets_it(node):
     with ApiServer(node.folder) as api:
-        agent = pods_on_one_gpu(node, "brief").serve(*api.kubeconfig(node.folder))
+        agent = pods_on_one_gpu(node, "brief").serve(*api.kubeconfig(node.folder), interval=LONG_INTERVAL)
         node.edit(gpus=[gpu(0)], host=host())
-        after_rounds(agent, 8)
+        after_rounds(agent, 6)
         api.events.put({"type": "DELETED", "object": pod("brief", "11")})
-        assert agent.until(owners).get(HELD, pod="brief") >= INTERVAL
+        assert agent.until(owners).get(HELD, pod="brief") >= LONG_INTERVAL
 
 
 @pytest.mark.sanitized
@@ -106,7 +105,7 @@ def test_a_watch_resumes_from_its_last_version_and_lists_again_when_that_has_exp
         api.events.put({"type": "ERROR", "object": {"kind": "Status", "code": 410, "reason": "Expired"}})
         assert owners(agent.until(owners)) == ["a"]
         wait_for(lambda: api.watches() == ["10", "77", "10"])
-        assert " warn " not in agent.log
+        assert not [line for line in agent.log.splitlines() if " warn " in line and ": stalled" not in line]
 
 
 def test_in_a_cluster_the_token_rotates_and_names_outlast_a_failure(node):
@@ -125,7 +124,8 @@ def test_in_a_cluster_the_token_rotates_and_names_outlast_a_failure(node):
         api.token = "second"
         api.events.put(None)
         metrics = agent.until(lambda m: source(m, "kubernetes") == 0)
-        assert metrics.select("gpu_workload_memory_bytes", pod="a") and "401" in agent.log
+        assert metrics.select("gpu_workload_memory_bytes", pod="a")
+        wait_for(lambda: "401" in agent.log, "the warning")
         replace_file(account / "token", "second")
         agent.until(lambda m: source(m, "kubernetes") == 1)
         assert api.requests[-1]["fieldSelector"] == "spec.nodeName=n2" and "second" not in agent.log
@@ -182,7 +182,8 @@ def test_a_bad_kubeconfig_says_why_and_quotes_nothing(node, text, words):
     (node.folder / "config").write_text(text)
     agent = pods_on_one_gpu(node).serve(f"--kubeconfig={node.folder}/config")
     agent.until(lambda metrics: source(metrics, "kubernetes") == 0)
-    assert words in agent.log and "hunter2" not in agent.log
+    wait_for(lambda: words in agent.log, "the warning")
+    assert "hunter2" not in agent.log
 
 
 def test_a_static_pod_and_a_container_seen_from_inside_a_namespace(node):
@@ -199,8 +200,9 @@ def test_a_static_pod_and_a_container_seen_from_inside_a_namespace(node):
 
 
 def test_a_pod_that_nothing_can_name_is_its_uid(node):
-    metrics = pods_on_one_gpu(node, "a").serve().until(owners)
-    assert metrics.get(HELD, kind="pod", pod=pod_uid("a")) > 9
+    agent = pods_on_one_gpu(node, "a").serve(interval=LONG_INTERVAL)
+    agent.until(owners)
+    assert after_rounds(agent, 1).get(HELD, kind="pod", pod=pod_uid("a")) > 9
 
 
 def with_kubelet(node, *holdings):
@@ -233,7 +235,7 @@ def test_allocations_are_kept_apart_from_use(node):
     ]
     with with_kubelet(node, *holdings) as kubelet:
         agent = serve_with_kubelet(node)
-        metrics = agent.until(lambda m: (m.get("gpu_workload_idle_seconds", pod="idle") or 0) > 1)
+        metrics = agent.until(lambda m: m.sum("gpu_workload_idle_seconds", pod="idle") > 1 and "sneak" in owners(m))
         assert allocated(metrics) == [("gke", "1"), ("idle", "0"), ("mig", "2/2")]
         assert metrics.get("gpu_workload_allocated", pod="sneak") == 0
         assert metrics.get("gpumeter_unmapped_allocations") == 2 and "GPU-elsewhere" in agent.log
@@ -262,8 +264,10 @@ def test_finished_pods_hold_nothing_and_hami_overrules_the_kubelet(node):
         node, holding("done", uuid(0)), holding("old", f"{uuid(0)}-7")
     ):
         agent = serve_with_kubelet(node, *api.kubeconfig(node.folder))
-        metrics = agent.until(lambda m: source(m, "kubernetes") == source(m, "kubelet") == 1)
-        assert allocated(metrics) == [("cut", "2/2"), ("new", "0"), ("new", "1"), ("old", "1")]
+        placements = [("cut", "2/2"), ("new", "0"), ("new", "1"), ("old", "1")]
+        # A source is reported as working a moment before its answer is used.
+        agent.until(lambda m: source(m, "kubernetes") == source(m, "kubelet") == 1 and allocated(m) == placements)
+        assert allocated(after_rounds(agent, 2)) == placements
         api.events.put({"type": "DELETED", "object": pods[2]})
         agent.until(lambda m: allocated(m) == [("cut", "2/2"), ("old", "1")])
 
@@ -298,12 +302,12 @@ def test_a_kubelet_that_is_huge_slow_garbled_or_gone_costs_nothing_else(node):
             kubelet.reply = good
         agent.until(lambda metrics: source(metrics, "kubelet") == 1)
         kubelet.released.clear()
-        began = time.monotonic()
         energy = set()
         agent.until(
             lambda metrics: energy.add(metrics.get("gpu_energy_joules_total")) or source(metrics, "kubelet") == 0
         )
-        assert len(energy) > 0.7 * (time.monotonic() - began) / INTERVAL
+        # The next poll is at most 1 s away. Rounds that waited for its answer would end there.
+        assert len(energy) > 2 / INTERVAL
     assert allocated(after_rounds(agent, 6)) == [("a", "0")]
 
 

@@ -92,7 +92,7 @@ def test_an_unreadable_slice_takes_nothing_else_with_it(node):
 
 def test_slices_that_cannot_be_listed_are_not_an_idle_gpu(node):
     agent = node.load("h100-mig", faults=[{"call": "MigDeviceHandleByIndex", "error": "NO_PERMISSION"}]).serve()
-    metrics = agent.metrics()
+    metrics = agent.until(lambda m: m.sum(HELD, gpu=0) > 0)
     assert metrics.get("gpu_processes", gpu=0) is None and metrics.sum(HELD, gpu=0, kind="idle") == 0
     assert metrics.sum(HELD, gpu=0, kind="unattributed") > 0
 

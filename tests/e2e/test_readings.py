@@ -1,9 +1,11 @@
 """Each expected value is the scenario's raw one, converted by the unit that NVML documents."""
 
+import time
+
 import pytest
 from pytest import approx
 
-from support import GIB, MIB, after_rounds, rates
+from support import GIB, MIB, after_rounds, over, rates
 from tools.harness import SIMULATOR
 
 # question, the driver's answer, family, labels, value
@@ -125,7 +127,8 @@ def test_a_load_of_one_second_on_and_one_off_is_busy_half_the_time(node, interva
     """At 2 s each sample sees the same phase. At 30 s the driver's buffer would overflow without a drain between."""
     agent = node.load(gpus=[{"card": "h100", "load": {"steps": [100, 0], "every": 1}}]).start(interval=interval)
     agent.until(lambda metrics: metrics.get("gpu_up") == 1)
-    assert rates(agent, 21 if interval == 30 else 12)("gpu_busy_seconds_total") == approx(0.5, abs=0.06)
+    first, last, span = over(agent, 19 if interval == 30 else 11.5)
+    assert (last.get("gpu_busy_seconds_total") - first.get("gpu_busy_seconds_total")) / span == approx(0.5, abs=0.06)
 
 
 def test_busy_time_without_a_sample_buffer_follows_utilisation(node):
@@ -283,7 +286,7 @@ def test_a_memory_error_is_not_taken_for_unified_memory(node):
 
 
 def test_units(node):
-    metrics = node.load("p100").serve().metrics()
+    metrics = node.load("p100").serve().until(lambda m: m.select("gpu_unit_psu_normal"))
     assert [series.value for series in metrics.select("gpu_unit_fan_speed_rpm")] == [3600, 3720, 0]
     assert [series.value for series in metrics.select("gpu_unit_fan_failed")] == [0, 0, 1]
     assert [
@@ -314,6 +317,7 @@ def test_xids_are_counted_and_bring_error_counts_forward(node):
     agent = node.load().serve()
     assert agent.metrics().get("gpu_xid_errors_total", gpu=2, xid=48) == 0
     node.scenario["gpus"][2]["answers"] = {"MemoryErrorCounter 1 0 2": 1}
+    began = time.time()
     node.edit(
         events=[{"gpu": 2, "xid": 31}, {"gpu": 2, "xid": 31}, {"gpu": 2, "xid": 48}, {"gpu": 1, "type": 2, "xid": 99}]
     )
@@ -322,7 +326,5 @@ def test_xids_are_counted_and_bring_error_counts_forward(node):
         timeout=20,
     )
     assert metrics.get("gpu_xid_errors_total", gpu=2, xid=31) == 2
-    assert metrics.get("gpu_xid_last_timestamp_seconds", xid=31) == approx(
-        agent.snapshot()["timestamp_seconds"], abs=25
-    )
+    assert began - 1 < metrics.get("gpu_xid_last_timestamp_seconds", xid=31) < time.time() + 1
     assert after_rounds(agent, 2).sum("gpu_xid_errors_total") == 3

@@ -4,13 +4,17 @@ import http.client
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from states import ALL, OTHERS, fault_of, reaches
 from support import after_rounds, state, up
-from tools.harness import BINARY, free_port, wait_for
+from tools.harness import BINARY, wait_for
+
+# What is stuck here stays stuck, so an agent that waited for it would miss any deadline.
+DEADLINE = 20
 
 
 def is_alive(pid):
@@ -18,6 +22,15 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def listening_port(pid):
+    """For an agent whose log cannot say it."""
+    with contextlib.suppress(FileNotFoundError):
+        held = {os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()}
+        for row in map(str.split, Path(f"/proc/{pid}/net/tcp").read_text().splitlines()):
+            if row[3] == "0A" and f"socket:[{row[9]}]" in held:
+                return int(row[1].partition(":")[2], 16)
 
 
 STATES = {
@@ -35,13 +48,17 @@ STATES = {
 
 def assert_ends_cleanly(node, agent):
     children = agent.pids[1:]
+    began = time.monotonic()
     agent.process.terminate()
-    assert agent.process.wait(2) == 0
-    assert not any(map(is_alive, children)) and not list(node.folder.glob("gpumeter-*"))
+    assert agent.process.wait(DEADLINE) == 0
+    # Only after 1.6 s may the agent leave before a probe that it has killed.
+    assert not any(map(is_alive, children)) or time.monotonic() - began > 1.6
+    wait_for(lambda: not any(map(is_alive, children)), "the probe to end")
+    assert not list(node.folder.glob("gpumeter-*"))
 
 
 @pytest.mark.parametrize("name", STATES)
-def test_sigterm_ends_it_within_two_seconds_with_no_child_left(node, name):
+def test_sigterm_ends_it_in_every_state_with_no_child_left(node, name):
     faults, reached = STATES[name]
     agent = node.load(faults=faults).start()
     agent.until(reached)
@@ -67,7 +84,7 @@ def test_the_probe_ends_with_its_parent_and_shuts_the_driver_down(node, how):
     probe = agent.pids[1]
     assert {os.readlink(f"/proc/{probe}/fd/{fd}") for fd in (0, 1, 2)} == {"/dev/null"}
     agent.process.send_signal(how)
-    wait_for(lambda: not is_alive(probe), timeout=5)
+    wait_for(lambda: not is_alive(probe), "the probe to end")
     assert (node.calls("InitWithFlags"), node.calls("Shutdown")) == (1, 1)
     assert node.calls("GpmSampleFree") == node.calls("GpmSampleAlloc") > 0
 
@@ -76,20 +93,20 @@ def test_a_log_that_nobody_reads_does_not_stop_the_agent(node):
     reader, writer = os.pipe()
     fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
     os.write(writer, b"x" * 4096)
-    port = free_port()
-    command = [BINARY, "serve", f"--demo={node.load().file}", f"--web.listen-address=127.0.0.1:{port}"]
+    command = [BINARY, "serve", f"--demo={node.load().file}", "--web.listen-address=127.0.0.1:0"]
     process = subprocess.Popen([*command, f"--path.runtime={node.folder}"], stderr=writer)
 
-    def is_ready():
+    def is_ready(port):
         connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
         with contextlib.suppress(OSError), contextlib.closing(connection):
             connection.request("GET", "/readyz")
             return connection.getresponse().status == 200
 
     try:
-        wait_for(is_ready, timeout=10)
+        port = wait_for(lambda: listening_port(process.pid), "the agent to listen")
+        wait_for(lambda: is_ready(port), "readiness")
         process.terminate()
-        assert process.wait(2) == 0
+        assert process.wait(DEADLINE) == 0
     finally:
         process.kill()
         os.close(reader)

@@ -107,6 +107,7 @@ def test_it_keeps_the_drivers_awkward_protocols(node):
         + """
 count, memory = ctypes.c_uint(), c_nvmlMemory_v2_t(version=2)
 now = int(time.time() * 1e6)
+recent = [sample.timeStamp for sample in nvmlDeviceGetSamples(gpu, NVML_GPU_UTILIZATION_SAMPLES, now - 10**6)[1]]
 records = (ctypes.c_uint * 32)()
 result = {
     "before_init": before_init,
@@ -119,7 +120,7 @@ result = {
     "bare_version": nvml.nvmlDeviceGetMemoryInfo_v2(gpu, ctypes.byref(memory)),
     "fields": [value.nvmlReturn for value in nvmlDeviceGetFieldValues(gpu, [82, 193, 230])],
     "cursor_in_seconds": len(nvmlDeviceGetSamples(gpu, NVML_GPU_UTILIZATION_SAMPLES, now // 10**6)[1]),
-    "last_second": len(nvmlDeviceGetSamples(gpu, NVML_GPU_UTILIZATION_SAMPLES, now - 10**6)[1]) in (5, 6, 7),
+    "last_second": [sum(stamp <= now for stamp in recent), max(recent) <= time.time() * 1e6],
     "bad_event_mask": nvml.nvmlDeviceRegisterEvents(gpu, ctypes.c_ulonglong(8 | 1 << 40), nvmlEventSetCreate()),
 }"""
     )
@@ -133,7 +134,7 @@ result = {
         "bare_version": 25,
         "fields": [0, 3, 2],
         "cursor_in_seconds": 71,
-        "last_second": True,
+        "last_second": [5, True],
         "bad_event_mask": 3,
     }
 

@@ -54,12 +54,13 @@ def test_jobs_are_found_without_the_controller_and_the_cgroup_beats_the_environm
     ]
     idle = task(2, "job_8", "SLURM_JOB_ID=8", "SLURM_JOB_GPUS=3", uid=1001)
     agent = four_gpus(node, task(1, "job_7", *forged), idle, running=[on_gpu(1, 50)]).serve()
-    metrics = agent.until(lambda m: len(allocated(m)) == 3)
+    metrics = agent.until(lambda m: len(allocated(m)) == 3 and m.select(HELD, user="ann") and m.select(HELD, user="bo"))
     assert allocated(metrics) == [("7", "0"), ("7", "1"), ("8", "3")]
     assert metrics.select("gpu_workload_info", gpu=0, slurm_job=7, user="ann", account="chem")
     rate = rates(agent, 2)
     assert (rate(HELD, slurm_job=7), rate(BUSY, slurm_job=7), rate(HELD, user="bo")) == approx((2, 0.5, 1), abs=0.1)
-    assert agent.metrics().get("gpu_workload_idle_seconds", slurm_job=8) > 2
+    assert rate("gpu_workload_idle_seconds", slurm_job=8) == approx(1, abs=0.1)
+    agent.until(lambda m: m.sum("gpu_workload_idle_seconds", slurm_job=8) > 2)
     assert "hunter2" not in metrics.text + str(agent.snapshot()) + agent.log
     node.edit(gpus=[gpu(index) for index in range(4)], host=host(idle))
     agent.until(lambda m: allocated(m) == [("8", "3")])
@@ -118,14 +119,14 @@ def test_a_controller_that_hangs_leaves_the_environment(node):
     agent = four_gpus(node, task(1, "job_7", "SLURM_JOB_ID=7", "SLURM_JOB_GPUS=1")).serve(
         *commands(node, "exec sleep 60", "exec sleep 60")
     )
-    metrics = agent.until(allocated)
-    assert allocated(metrics) == [("7", "1")] and metrics.get("gpumeter_source_up", source="slurm_controller") == 0
+    metrics = agent.until(lambda m: allocated(m) and m.get("gpumeter_source_up", source="slurm_controller") == 0)
+    assert allocated(metrics) == [("7", "1")]
 
 
 def test_a_job_whose_allocation_cannot_be_read_is_not_called_unallocated(node):
     hidden = {**task(1, "job_7"), "environment": []}
     without_gpus = task(2, "job_8", "SLURM_JOB_ID=8")
     agent = four_gpus(node, hidden, without_gpus, running=[on_gpu(1, 50), on_gpu(2, 10)]).serve()
-    metrics = agent.until(lambda m: owners(m) == ["7", "8"])
+    metrics = agent.until(lambda m: owners(m) == ["7", "8"] and m.select("gpu_workload_allocated", slurm_job=8))
     assert [metrics.get("gpu_workload_allocated", slurm_job=job) for job in (7, 8)] == [None, 0]
     assert "without scontrol or root" in agent.log

@@ -6,7 +6,8 @@ from pytest import approx
 from cluster import NODE, Cluster
 from hosts import BUSY, HELD, JOULES, allocated, gpu, on_gpu, owners, uuid
 from prometheus import Prometheus
-from support import rates
+from support import LONG_INTERVAL, rates
+from tools.harness import wait_for
 
 KUBELET = "/var/lib/kubelet/pod-resources"
 
@@ -55,7 +56,8 @@ def busy_node(node, pods):
 
 
 def test_pods_that_time_slice_are_charged_by_their_load_and_an_idle_one_is_seen(node, rig, pods, account):
-    agent = busy_node(node, pods).serve(*account, *rig.root_with(KUBELET), "--pod-labels=team")
+    agent = busy_node(node, pods).serve(*account, *rig.root_with(KUBELET), "--pod-labels=team", interval=LONG_INTERVAL)
+    agent.until(lambda m: m.select("gpu_workload_info", pod="heavy", label_team="nlp") and len(owners(m)) == 3)
     metrics = agent.until(
         lambda m: len(allocated(m)) == 3 and (m.get("gpu_workload_idle_seconds", pod="idle") or 0) > 1
     )
@@ -78,7 +80,7 @@ def test_pods_that_time_slice_are_charged_by_their_load_and_an_idle_one_is_seen(
     )
     with Prometheus(node.folder, agent) as prometheus:
         prometheus.await_history(3)
-        waste = prometheus.query("gpu_workload_idle_seconds > 1 and gpu_workload_allocated == 1")
+        waste = wait_for(lambda: prometheus.query("gpu_workload_idle_seconds > 1 and gpu_workload_allocated == 1"))
         assert [labels["pod"] for labels, _ in waste] == ["idle"]
 
 
@@ -89,12 +91,13 @@ def test_without_rights_on_the_api_the_nodes_files_name_pods(node, rig, cluster,
     kubeconfig = cluster.kubeconfig(name, cluster.kubectl("create", "token", name))
     agent = busy_node(node, pods).serve(f"--kubeconfig={kubeconfig}", f"--node-name={NODE}", *rig.root_with(files))
     metrics = agent.until(lambda m: len(owners(m)) == 2 and m.get("gpumeter_source_up", source="kubernetes") == 0)
-    assert owners(metrics, namespace="default", container="main") == ["heavy", "light"] and "403" in agent.log
+    assert owners(metrics, namespace="default", container="main") == ["heavy", "light"]
+    wait_for(lambda: "403" in agent.log, "the warning")
 
 
 def test_the_watch_outlives_a_restart_of_the_api_server(node, rig, cluster, pods, account):
     agent = busy_node(node, pods).serve(*account, *rig.root_with(KUBELET))
-    agent.until(lambda metrics: metrics.get("gpumeter_source_up", source="kubernetes") == 1)
+    agent.until(lambda m: m.get("gpumeter_source_up", source="kubernetes") == 1 and m.sum(BUSY, pod="heavy") > 0)
     cluster.api_server.kill()
     cluster.api_server.wait()
     assert "heavy" in owners(agent.until(lambda metrics: metrics.get("gpumeter_source_up", source="kubernetes") == 0))

@@ -69,7 +69,7 @@ def test_podman_by_its_socket_and_by_its_files(node, rig, containerd):
         assert named(node, rig, pid, "/var/lib/containers") == ("tuner", rig.image)
         rig.run("mkdir", "-p", "/run/podman")
         rig.daemon(*podman, "system", "service", "--time=0", "unix:///run/podman/podman.sock")
-        wait_for(lambda: rig.run("ls", "/run/podman/podman.sock", check=False))
+        wait_for(lambda: rig.run("podman", "--url=unix:///run/podman/podman.sock", "version", check=False), timeout=60)
         assert named(node, rig, pid, "/run/podman") == ("tuner", rig.image)
     finally:
         rig.run(*podman, "rm", "--force", "--time=0", "tuner")

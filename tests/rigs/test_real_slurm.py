@@ -93,12 +93,13 @@ def test_a_working_job_and_an_idle_one_each_hold_their_gpu(node, slurm, controll
     # Slurm's first GPU is minor 0, which the simulator gives to index 1.
     node.load(gpus=[gpu(0), gpu(1, on_gpu(pid, 70))], host={})
     agent = serve(node, slurm, *([f"--slurm.commands={Path(shutil.which('scontrol')).parent}"] if controller else []))
+    agent.until(lambda m: len(allocated(m)) == 2 and all(m.select(HELD, user=user) for user in ("root", "nobody")))
     metrics = agent.until(lambda m: (m.get("gpu_workload_idle_seconds", slurm_job=idle) or 0) > 1)
     assert allocated(metrics) == sorted([(working, "1"), (idle, "0")]) and len(owners(metrics)) == 2
     assert metrics.select("gpu_workload_info", slurm_job=working, user="root", account="chem")
     assert metrics.select("gpu_workload_info", slurm_job=idle, user="nobody", account="bio")
     assert metrics.get("gpumeter_source_up", source="slurm_controller") == (1 if controller else None)
-    rate = rates(agent, 3)
+    rate = rates(agent, 4)
     assert [rate(HELD, slurm_job=idle), rate(BUSY, slurm_job=idle), rate(BUSY, slurm_job=working)] == approx(
         [1, 0, 0.7], abs=0.07
     )
@@ -112,5 +113,5 @@ def test_an_allocation_that_runs_no_step_is_seen_through_the_controller(node, sl
     agent = serve(
         node.load(gpus=[gpu(0), gpu(1)], host={}), slurm, f"--slurm.commands={Path(shutil.which('scontrol')).parent}"
     )
-    metrics = agent.until(allocated)
-    assert allocated(metrics) == [(job, "0"), (job, "1")] and metrics.select("gpu_workload_info", account="chem")
+    metrics = agent.until(lambda m: allocated(m) and m.select("gpu_workload_info", account="chem"))
+    assert allocated(metrics) == [(job, "0"), (job, "1")]
