@@ -8,6 +8,7 @@
 namespace gpumeter {
 
 /// Checks a RapidCheck property with a fixed seed, so that a failure is the same everywhere.
+/// The random seed that RapidCheck prints is that of its default parameters, which are not used.
 template <class Property>
 void check_property(Property property, int cases = 200) {
   rc::detail::TestParams parameters;
