@@ -27,14 +27,18 @@ gpumeter_folder(agent probe ledger owners)
 gpumeter_folder(export model net)
 gpumeter_folder(serve agent export)
 gpumeter_folder(compat serve re2)
+gpumeter_folder(cli compat CLI11::CLI11)
 
 gpumeter_embed(counters BuiltInCounters built_in_counters counters/*.csv)
 gpumeter_embedded_source(export export/dcgm/counters.hpp gpumeter::dcgm "${counters}")
 install(DIRECTORY counters DESTINATION share/gpumeter)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(gpumeter ${cli_sources})
-target_link_libraries(gpumeter PRIVATE compat CLI11::CLI11)
+# The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
+# kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
+add_executable(gpumeter $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger>
+               $<TARGET_OBJECTS:export> $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
+               $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>)
+target_link_libraries(gpumeter PRIVATE cli)
 if(NOT GPUMETER_SANITIZE)
   target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
 endif()

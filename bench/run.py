@@ -20,6 +20,8 @@ from bench.node import Node
 from tools.harness import BINARY, ROOT, TOOLS, cpu_seconds, descendants, free_port, pss_mebibytes, read_costs
 
 SERVE = f"{shlex.quote(str(BINARY))} serve --web.listen-address=127.0.0.1:{{port}}"
+AS = f"{shlex.quote(str(BINARY))} as %s --web.listen-address=127.0.0.1:{{port}} --interval=1s"
+TOOLS_REPLACED = ["dcgm-exporter", "tkestack-exporter", "process-exporter", "nvidia-exporter", "nvlink-exporter"]
 WARM_UP_ROUNDS = 3
 
 
@@ -40,6 +42,8 @@ SUBJECTS = {
     "openmetrics": Subject("serve, OpenMetrics", f"{SERVE} --interval=1s", accept="application/openmetrics-text"),
     "json": Subject("serve, JSON API", f"{SERVE} --interval=1s", path="/api/v1/snapshot"),
     "default": Subject("serve, 5 s interval", SERVE),
+    **{tool: Subject(f"as {tool}", AS % tool) for tool in TOOLS_REPLACED},
+    "both": Subject("serve --metrics=native,dcgm", f"{SERVE} --interval=1s --metrics=native,dcgm"),
 }
 
 
@@ -71,12 +75,13 @@ class Scraper:
         return took, gzip.decompress(body) if response.getheader("Content-Encoding") == "gzip" else body
 
     def await_every_gpu(self, gpus: int, process: subprocess.Popen[bytes]) -> None:
-        """A scrape is full once it names every GPU's UUID, or for an exporter without UUIDs, after two seconds."""
+        """A scrape is full once it names every GPU's UUID, or for an exporter without UUIDs, its last index."""
         began = time.monotonic()
         while process.poll() is None and time.monotonic() - began < 60:
             try:
-                uuids = set(re.findall(rb"GPU-[0-9a-f-]{36}", self.scrape()[1]))
-                if len(uuids) >= gpus or (not uuids and time.monotonic() - began > 2):
+                body = self.scrape()[1]
+                uuids = set(re.findall(rb"GPU-[0-9a-f-]{36}", body))
+                if len(uuids) >= gpus or (not uuids and f'="{gpus - 1}"'.encode() in body):
                     return
             except OSError:
                 self.connection.close()

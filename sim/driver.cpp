@@ -13,8 +13,6 @@
 namespace gpumeter::sim {
 namespace {
 
-constexpr Seconds check_period = 0.02;
-
 /// Counters follow the integral of the load, so an edit to the load must not rewrite the past.
 void carry_load(Device& device, const World& former, Seconds time) {
   for (Device& slice : device.slices) carry_load(slice, former, time);
@@ -74,6 +72,8 @@ std::shared_ptr<const World> current_world() {
   }
   return driver.world;
 }
+
+const std::string& scenario_name() { return state().scenario; }
 
 const char* scenario_problem() { return current_world() ? "" : state().problem.c_str(); }
 

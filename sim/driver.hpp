@@ -8,6 +8,12 @@
 
 namespace gpumeter::sim {
 
+/// How often the scenario's file is looked at.
+constexpr Seconds check_period = 0.02;
+
+/// A built-in name or a path.
+const std::string& scenario_name();
+
 /// The scenario as its file has it now. A file that has become unusable leaves the last good one in force.
 /// Null if there has never been a good one.
 std::shared_ptr<const World> current_world();

@@ -1,11 +1,14 @@
 // An event happens when it is added to the end of the scenario's list. As with the driver, there is no history.
 
-#include <poll.h>
+#include <sys/inotify.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <mutex>
+#include <thread>
 
+#include "base/fd.hpp"
 #include "sim/call.hpp"
 #include "sim/driver.hpp"
 
@@ -13,6 +16,9 @@ struct gpumeter::nvml::OpaqueEventSet {
   std::mutex mutex;
   std::map<unsigned, u64> masks;  ///< by the GPU's position
   std::size_t delivered = 0;
+  Fd edits{
+      inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};  ///< so that a wait sleeps until there is news, as the driver's does
+  bool hears_edits = false;
 };
 
 namespace gpumeter::sim {
@@ -40,6 +46,8 @@ NVML_EXPORT Return nvmlEventSetCreate(nvml::EventSet* out) {
   if (out == nullptr) return Return::invalid_argument;
   *out = new nvml::OpaqueEventSet;
   (*out)->delivered = call.world().events.size();
+  const std::string folder = scenario_name().substr(0, scenario_name().rfind('/') + 1) + ".";
+  (*out)->hears_edits = inotify_add_watch((*out)->edits.get(), folder.c_str(), IN_MOVED_TO | IN_CLOSE_WRITE) >= 0;
   return Return::success;
 }
 
@@ -62,15 +70,17 @@ NVML_EXPORT Return nvmlDeviceRegisterEvents(nvml::Device handle, nvml::u64 mask,
 }
 
 NVML_EXPORT Return nvmlEventSetWait_v2(nvml::EventSet set, nvml::EventData* out, unsigned milliseconds) {
-  constexpr unsigned longest_nap = 1000;
   const Call call(Question::of(Fn::event_wait));
   if (!call) return call.status();
   if (set == nullptr || out == nullptr) return Return::invalid_argument;
+  const Seconds deadline = steady_now() + (milliseconds / 1e3);
   while (!next_event(*set, *out)) {
-    const unsigned nap = std::min(milliseconds, longest_nap);
-    const bool interrupted = nap > 0 && poll(nullptr, 0, static_cast<int>(nap)) < 0;
-    if (nap == 0 || interrupted) return Return::timeout;
-    milliseconds -= nap;
+    const Seconds left = deadline - steady_now();
+    pollfd edits{set->edits.get(), POLLIN, 0};
+    const Seconds nap = set->hears_edits ? left : std::min(left, 1.0);
+    if (left <= 0 || poll(&edits, 1, static_cast<int>(std::ceil(nap * 1e3))) < 0) return Return::timeout;
+    std::array<char, 4096> names;  // NOLINT(*-member-init): never looked at
+    if (read(edits.fd, names.data(), names.size()) > 0) std::this_thread::sleep_for(as_duration(2 * check_period));
   }
   return Return::success;
 }

@@ -20,9 +20,9 @@ ValueType usual_type(unsigned id) {
 double sum_over_links(Call& call, unsigned id) {
   double sum = 0;
   for (unsigned link = 0; link < most_links; ++link) {
-    if (const Answer* answer = call.device().find(Question::of(Question::field, id, link))) {
-      sum += answer->cell.number.at(call.now());
-    }
+    const Answer* answer = call.device().find(Question::of(Question::field, id, link));
+    if (answer == nullptr) break;
+    sum += answer->cell.number.at(call.now());
   }
   return sum;
 }

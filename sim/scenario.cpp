@@ -179,7 +179,8 @@ class Parser {
   void parse_event(const YAML::Node& node) {
     expect_keys(node, {"gpu", "instance", "xid", "type"});
     world_->events.push_back({optional_value(node, "gpu", 0U), optional_value<nvml::u64>(node, "type", nvml::event_xid),
-                              optional_value<nvml::u64>(node, "xid", 0), optional_value(node, "instance", nvml::no_instance)});
+                              optional_value<nvml::u64>(node, "xid", 0),
+                              optional_value(node, "instance", nvml::no_instance)});
   }
 
   std::shared_ptr<const Answers> card(const YAML::Node& name) {

@@ -53,7 +53,9 @@ double Signal::integral(const Moment& now) const {
 }
 
 double Signal::mean(const Moment& from, const Moment& to) const {
-  const double mean = to.time > from.time ? (integral(to) - integral(from)) / (to.time - from.time) : at(to);
+  const bool constant = per_load == 0 && swing == 0 && running_sums.empty();
+  const double mean =
+      to.time > from.time && !constant ? (integral(to) - integral(from)) / (to.time - from.time) : at(to);
   // Rounded, or the difference of two large integrals would turn a steady 100 into 100.000001.
   return std::round(mean * 1e3) / 1e3;
 }

@@ -78,9 +78,15 @@ def compare_rates(uuid: str, earlier: Metrics, later: Metrics, span: float) -> I
 
 
 def next_scrape(agent: Agent) -> tuple[Metrics, float]:
-    """The scrape of a round that begins after now, and its time."""
+    """The scrape of a round that begins after now, and when that round began by the agent's own clock."""
     calls = agent.metrics().get("gpumeter_driver_calls_total")
-    return agent.until(lambda metrics: metrics.get("gpumeter_driver_calls_total") != calls), time.monotonic()
+    agent.until(lambda metrics: metrics.get("gpumeter_driver_calls_total") != calls)
+    while True:
+        made_at, metrics = agent.snapshot()["timestamp_seconds"], agent.metrics()
+        if agent.snapshot()["timestamp_seconds"] == made_at:
+            return metrics, made_at - min(
+                (age.value for age in metrics.select("gpumeter_sample_age_seconds")), default=0
+            )
 
 
 def check_phase(phase: str, agent: Agent, command: list[str], seconds: float) -> int:

@@ -5,7 +5,7 @@ answers:
   ComputeMode: 0
   InforomVersion 0: "2.1"  # OEM
   InforomConfigurationChecksum: 305419896
-  ValidateInforom: 0
+  DeviceValidateInforom: 0
   P2PStatus 0-63: 5  # not over NVLink
   GridLicensableFeatures_v4: [0, 0]
   UtilizationRates: [&load {idle: 0, busy: 100}, {idle: 0, busy: 55}]

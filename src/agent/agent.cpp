@@ -38,7 +38,12 @@ void note_stall(Snapshot& snapshot) {
 }  // namespace
 
 Agent::Agent(AgentConfig config, LatestSnapshot& latest)
-    : config_(std::move(config)), latest_(latest), supervisor_(config_), books_(config_), gpus_(config_), host_(host_name()) {
+    : config_(std::move(config)),
+      latest_(latest),
+      supervisor_(config_),
+      books_(config_),
+      gpus_(config_),
+      host_(host_name()) {
   publish();
 }
 
@@ -144,7 +149,7 @@ void Agent::publish() {
     count_failure_at_ = now + (0.9 * config_.interval);
   }
   snapshot.failed_rounds = failed_rounds_;
-  report(snapshot.driver);
+  if (reported_ != snapshot.driver) report(reported_ = snapshot.driver);
   latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
   give_back_memory(now);
 

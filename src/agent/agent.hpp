@@ -49,6 +49,7 @@ class Agent {
   bool has_news_ = false;
   Seconds news_taken_at_ = 0;
   std::optional<Seconds> round_began_;
+  DriverStatus reported_;
   DriverState published_state_ = DriverState::starting;
 };
 

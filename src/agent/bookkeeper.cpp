@@ -22,7 +22,7 @@ Bookkeeper::Bookkeeper(const AgentConfig& config)
     : config_(config), owners_(config.for_owners(), config.shelf_life()), budget_{config.most_workloads} {}
 
 void Bookkeeper::book(GpuTable::Record& record, const Increases& increases, bool someone_looks) {
-  if (!is_up(record)) return record.processes.clear();
+  if (!is_up(record) || !config_.needs.process_owners) return record.processes.clear();
   const GpuSample& sample = *record.sample;
   const Seconds now = steady_now();
   owners_.read_processes(sample, now, someone_looks);
@@ -41,6 +41,7 @@ void Bookkeeper::enter(GpuTable::Record& record, Seconds watched, const Increase
 }
 
 void Bookkeeper::review(std::list<GpuTable::Record>& records) {
+  if (!config_.needs.has_owners()) return;
   std::vector<owners::InventoryEntry> inventory;
   inventory.reserve(records.size());
   for (const GpuTable::Record& record : records) {
@@ -62,7 +63,8 @@ void Bookkeeper::review(std::list<GpuTable::Record>& records) {
 }
 
 void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) const {
-  if (config_.needs.allocations) std::ranges::copy(owners_.allocations(record.identity), std::back_inserter(gpu.allocations));
+  if (config_.needs.allocations)
+    std::ranges::copy(owners_.allocations(record.identity), std::back_inserter(gpu.allocations));
   if (record.ledger) gpu.workloads = record.ledger->workloads(gpu.up());
   if (gpu.up()) gpu.processes = record.processes;
 }

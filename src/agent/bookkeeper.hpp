@@ -10,7 +10,7 @@ class Bookkeeper {
  public:
   explicit Bookkeeper(const AgentConfig& config);
 
-  int news_fd() const { return owners_.news_fd(); }
+  int news_fd() const { return config_.needs.has_owners() ? owners_.news_fd() : -1; }
 
   /// Books the sample that `record` has just taken.
   void book(GpuTable::Record& record, const Increases& increases, bool someone_looks);

@@ -121,7 +121,7 @@ GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
     if (config_.needs.driver_counts) record.driver_counts = meters_in(sample.readings);
     if (config_.needs.tallies) record.tally.take(sample, config_.interval, config_.needs);
     if (config_.needs.ledger) increases = carry_meters(record, sample);
-    if (sample.events_watched) {
+    if (sample.events_watched && config_.needs.ledger) {
       for (const unsigned code : important_xids) record.xids.try_emplace(code);
     }
   }
@@ -196,7 +196,7 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
       gpu.events_watched = record.sample->events_watched;
       if (gpu.up()) gpu.driver_counts = record.driver_counts;
     }
-    report_state(gpu);
+    if (!std::exchange(record.was_up, gpu.up()) || !gpu.up()) report_state(gpu);
     visit(record, std::move(gpu));
   }
 }

@@ -23,6 +23,7 @@ class GpuTable {
     std::optional<Seconds> good_at{};
     std::optional<GpuSample> sample{};
     std::string stuck_in{};
+    bool was_up = false;  ///< in the last Snapshot
     Meters meters{};
     Readings driver_counts{};
     Tally tally{};

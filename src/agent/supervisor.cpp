@@ -93,7 +93,7 @@ void Supervisor::note(const probe::Message& message) {
 void Supervisor::probe_closed(const std::string& why) {
   // The socket closes a moment before the process can be reaped.
   probe_->ask_to_end();
-  const bool ended = probe_->wait_until(steady_now() + 0.1);
+  const bool ended = probe_->wait_until(steady_now() + 1);
   const auto culprit = probe_->crashed_call();
   if (!culprit && why == probe::Channel::closed && (!ended || probe_->child().succeeded())) {
     return retire(&Restarts::driver, true);

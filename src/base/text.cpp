@@ -87,7 +87,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   for (const char c : from) {
     std::size_t diagonal = costs[0]++;
     for (std::size_t i = 0; i < to.size(); ++i) {
-      diagonal = std::exchange(costs[i + 1], std::min({costs[i] + 1, costs[i + 1] + 1, diagonal + (c == to[i] ? 0 : 1)}));
+      diagonal =
+          std::exchange(costs[i + 1], std::min({costs[i] + 1, costs[i + 1] + 1, diagonal + (c == to[i] ? 0 : 1)}));
     }
   }
   return costs.back();

@@ -78,7 +78,8 @@ void add_host_flags(CLI::App& command, HostOptions& host) {
 }
 
 void add_log_flags(CLI::App& command, ServeOptions& options) {
-  const auto choice = [&]<class Value>(const char* flag, Value& value, std::vector<std::string> names, const char* help) {
+  const auto choice = [&]<class Value>(const char* flag, Value& value, std::vector<std::string> names,
+                                       const char* help) {
     const auto set = [names, &value](const std::string& name) {
       value = static_cast<Value>(std::ranges::find(names, name) - names.begin());
     };
@@ -125,7 +126,8 @@ void add_serve_flags(CLI::App& command, ServeOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->default_str(options.addresses.front());
-  command.add_option("--web.config.file", options.web_config, "TLS and basic authentication, in exporter-toolkit's format")
+  command
+      .add_option("--web.config.file", options.web_config, "TLS and basic authentication, in exporter-toolkit's format")
       ->type_name("PATH");
   command.add_flag("--web.systemd-socket", options.systemd_socket, "Listen on the sockets that systemd passes instead");
   add_duration(command, "--interval", options.interval, shortest_interval, longest_interval, "Time between samples");
@@ -150,10 +152,11 @@ void add_dcgm_flags(CLI::App& command, std::span<const compat::Flag> flags, comp
       for (const std::string& value : values) settings.emplace_back(&flag, value);
     };
     const auto note_switch = [&](std::int64_t count) { settings.emplace_back(&flag, count > 0 ? "true" : "false"); };
-    CLI::Option* option = flag.value.empty() ? command.add_flag_function(name, note_switch, help)
-                                             : command.add_option_function<std::vector<std::string>>(name, note_all, help)
-                                                   ->type_name(std::string(flag.value))
-                                                   ->allow_extra_args(false);
+    CLI::Option* option = flag.value.empty()
+                              ? command.add_flag_function(name, note_switch, help)
+                              : command.add_option_function<std::vector<std::string>>(name, note_all, help)
+                                    ->type_name(std::string(flag.value))
+                                    ->allow_extra_args(false);
     option->group("For --metrics=dcgm or tkestack; dcgm-exporter's variables work too");
   }
 }
@@ -224,7 +227,8 @@ std::function<int()> parse_command(int argc, char** argv) {
   add_serve_flags(serve_command, serve_options);
   add_dcgm_flags(serve_command, dcgm_flags, dcgm_settings);
   CLI::App& as_command = *app.add_subcommand("as", "Stand in for another tool, with its flags: " + tool_names());
-  as_command.footer("Usage: gpumeter as TOOL [FLAGS]. A link to gpumeter with the tool's name does the same.")->allow_extras();
+  as_command.footer("Usage: gpumeter as TOOL [FLAGS]. A link to gpumeter with the tool's name does the same.")
+      ->allow_extras();
   RecordOptions record_options;
   CLI::App& record_command = *app.add_subcommand("record", "Save what the driver answers, as a scenario for --demo");
   add_record_flags(record_command, record_options);
@@ -237,9 +241,9 @@ std::function<int()> parse_command(int argc, char** argv) {
     return exit_with(app.exit(request));
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    return exit_with(complain(
-        fmt::format("{} (see `gpumeter {}--help`)", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " "),
-        misuse));
+    return exit_with(complain(fmt::format("{} (see `gpumeter {}--help`)", error.what(),
+                                          chosen.empty() ? "" : chosen.front()->get_name() + " "),
+                              misuse));
   }
 
   if (as_command) return exit_with(complain("`as` takes one of " + tool_names(), misuse));
@@ -256,7 +260,8 @@ std::function<int()> parse_command(int argc, char** argv) {
 
 int run(int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
-  if (const auto* tool = compat::find_tool(program_invocation_short_name)) return finish(run_as(*tool, std::span(words).subspan(1)));
+  if (const auto* tool = compat::find_tool(program_invocation_short_name))
+    return finish(run_as(*tool, std::span(words).subspan(1)));
   if (const auto* tool = argc > 2 && words[1] == "as" ? compat::find_tool(words[2]) : nullptr)
     return finish(run_as(*tool, std::span(words).subspan(3)));
   return parse_command(argc, argv)();

@@ -15,7 +15,8 @@ Result<> apply(const Flag& flag, std::string_view source, const std::string& val
 
 std::string spelling_of(const Flag& flag) {
   std::vector<std::string> names;
-  for (const std::string_view name : split(flag.names, ' ')) names.push_back((names.empty() ? "--" : "-") + std::string(name));
+  for (const std::string_view name : split(flag.names, ' '))
+    names.push_back((names.empty() ? "--" : "-") + std::string(name));
   return fmt::format("{}{}{}", fmt::join(names, ", "), flag.value.empty() ? "" : " ", flag.value);
 }
 

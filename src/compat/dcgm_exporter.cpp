@@ -12,7 +12,8 @@ using Page = Site::Page;
 using Dcgm = dcgm::Options;
 
 /// Most variables are the flag's name after DCGM_EXPORTER_.
-Flag flag(std::string_view names, std::string_view value, std::string_view help, Setter set, std::string variable = "") {
+Flag flag(std::string_view names, std::string_view value, std::string_view help, Setter set,
+          std::string variable = "") {
   Flag made{names, std::move(variable), value, help, std::move(set)};
   if (made.variable.empty()) made.variable = "DCGM_EXPORTER_" + upper_case(as_identifier(made.name()));
   return made;
@@ -108,13 +109,15 @@ Result<> set_systemd_socket(ServeOptions& options, bool on) {
 }
 
 Result<> refuse_daemon(ServeOptions& /*options*/, bool on) {
-  return on ? failure("gpumeter does not put itself in the background; run it under systemd or as a container") : Result<>();
+  return on ? failure("gpumeter does not put itself in the background; run it under systemd or as a container")
+            : Result<>();
 }
 
 Result<> refuse_yaml(ServeOptions& /*options*/, const std::string& path) {
   return path.empty() ? Result<>()
-                      : failure("dcgm-exporter's YAML file is not read; give its fields with -f, its `every` with -c "
-                                "and its `listen` with -a");
+                      : failure(
+                            "dcgm-exporter's YAML file is not read; give its fields with -f, its `every` with -c "
+                            "and its `listen` with -a");
 }
 
 // clang-format off
@@ -169,7 +172,8 @@ std::vector<Flag> all_flags() {
 // clang-format on
 
 std::vector<Flag> fork_flags() {
-  constexpr auto kept = parts::names("collectors", "address", "collect-interval", "kubernetes", "kubernetes-gpu-id-type");
+  constexpr auto kept =
+      parts::names("collectors", "address", "collect-interval", "kubernetes", "kubernetes-gpu-id-type");
   std::vector<Flag> flags = all_flags();
   std::erase_if(flags, [&](const Flag& one) { return std::ranges::find(kept, one.name()) == kept.end(); });
   return flags;
@@ -182,6 +186,8 @@ void set_dcgm_defaults(ServeOptions& options) {
   options.site = {{{"/metrics", Page::metrics_or_error}, {"/health", Page::always_ok}, {"/", Page::links}},
                   Page::missing,
                   "text/plain; charset=utf-8"};
+  // The original does not, and it would be a tenth of our CPU.
+  options.site.compresses = false;
 }
 
 void set_fork_defaults(ServeOptions& options) {
@@ -222,10 +228,12 @@ std::vector<Flag> dcgm_series_flags() {
 }
 // clang-format on
 
-constexpr Tool dcgm_exporter{"dcgm-exporter", "Serves the metrics of NVIDIA's dcgm-exporter, without DCGM. It samples every 30 s.",
+constexpr Tool dcgm_exporter{"dcgm-exporter",
+                             "Serves the metrics of NVIDIA's dcgm-exporter, without DCGM. It samples every 30 s.",
                              set_dcgm_defaults, all_flags};
 constexpr Tool tkestack_exporter{
-    "tkestack-exporter", "Serves the metrics of tkestack's gpu-exporter, with load per container. It samples every 2 s.",
-    set_fork_defaults, fork_flags};
+    "tkestack-exporter",
+    "Serves the metrics of tkestack's gpu-exporter, with load per container. It samples every 2 s.", set_fork_defaults,
+    fork_flags};
 
 }  // namespace gpumeter::compat

@@ -25,7 +25,7 @@ std::vector<Flag> flags() {
 
 }  // namespace
 
-constexpr Tool nvidia_exporter{"nvidia-exporter", "Serves the metrics of BugRoger's nvidia-exporter. It samples every 5 s.",
-                               set_defaults, flags};
+constexpr Tool nvidia_exporter{
+    "nvidia-exporter", "Serves the metrics of BugRoger's nvidia-exporter. It samples every 5 s.", set_defaults, flags};
 
 }  // namespace gpumeter::compat

@@ -48,7 +48,8 @@ std::vector<Flag> flags() {
 
 }  // namespace
 
-constexpr Tool process_exporter{
-    "process-exporter", "Serves GPU load and memory per process and namespace. $NODE_NAME is the label `node`.", set_defaults, flags};
+constexpr Tool process_exporter{"process-exporter",
+                                "Serves GPU load and memory per process and namespace. $NODE_NAME is the label `node`.",
+                                set_defaults, flags};
 
 }  // namespace gpumeter::compat

@@ -27,7 +27,8 @@ net::Response link_page(const Site& site) {
     if (page == Page::links) continue;
     // Encoded, a path holds nothing that HTML would read.
     std::string link;
-    for (const std::string_view piece : split(std::string_view(path).substr(1), '/')) link += "/" + net::percent_encoded(piece);
+    for (const std::string_view piece : split(std::string_view(path).substr(1), '/'))
+      link += "/" + net::percent_encoded(piece);
     html += fmt::format("<p><a href=\"{0}\">{0}</a>\n", link);
   }
   return {200, "text/html; charset=utf-8", std::make_shared<const std::string>(std::move(html))};
@@ -52,7 +53,8 @@ void Endpoints::replace(Vocabularies vocabularies) {
 net::Response Endpoints::respond(const net::Request& request) {
   const auto found = site_.pages.find(request.path);
   const Page page = found == site_.pages.end() ? site_.elsewhere : found->second;
-  if (page == Page::liveness || page == Page::always_ok) return net::plain_text(200, page == Page::liveness ? "ok\n" : "OK");
+  if (page == Page::liveness || page == Page::always_ok)
+    return net::plain_text(200, page == Page::liveness ? "ok\n" : "OK");
   const SnapshotPtr snapshot = latest_.get();
   // Should the agent's own thread ever be stuck, a failed scrape is better than old readings that look fresh.
   if (steady_now() > snapshot->good_until) return net::plain_text(503, "the agent has stalled\n");
@@ -98,7 +100,7 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
     drafted_.reset();
   }
   const auto index = static_cast<std::size_t>(document);
-  const bool compress = net::accepts_gzip(request.accept_encoding);
+  const bool compress = site_.compresses && net::accepts_gzip(request.accept_encoding);
   Bodies& bodies = cache_.at(index);
   net::Body& body = compress ? bodies.compressed : bodies.plain;
   if (!body) {

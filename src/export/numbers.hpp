@@ -44,17 +44,20 @@ enum class NumberStyle : std::uint8_t {
 };
 
 inline void append_number(std::string& out, double value, NumberStyle style) {
-  std::array<char, 40> digits;  // NOLINT(*-member-init): to_chars fills it
-  if (style == NumberStyle::six_decimals || (style == NumberStyle::go && std::abs(value) >= 1e6)) {
-    const auto written = style == NumberStyle::go
-                             ? std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific)
-                             : std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, 6);
-    out.append(digits.data(), written.ptr);
+  const std::size_t start = out.size();
+  if (style == NumberStyle::go && std::abs(value) >= 1e6) {
+    std::array<char, 40> digits;  // NOLINT(*-member-init): to_chars fills it
+    out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific).ptr);
     return;
   }
-  const std::size_t start = out.size();
   append_number(out, value);
-  if (style == NumberStyle::python && out.find_first_of(".e", start) == std::string::npos) out += ".0";
+  if (style != NumberStyle::python && style != NumberStyle::six_decimals) return;
+  const std::string_view text = std::string_view(out).substr(start);
+  if (text.contains('e')) return;
+  const std::size_t decimals = text.contains('.') ? text.size() - text.find('.') - 1 : 0;
+  const std::size_t least = style == NumberStyle::python ? 1 : 6;
+  if (decimals == 0) out += '.';
+  out.append(least - std::min(decimals, least), '0');
 }
 
 /// Drops the fraction. The way through base units and back can leave a whole number a last bit short, as 0.29 * 100 is.

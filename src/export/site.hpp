@@ -28,6 +28,7 @@ struct Site {
                                                  {"/", Page::index}};
   Page elsewhere = Page::missing;
   std::string text_type = "text/plain; version=0.0.4; charset=utf-8";
+  bool compresses = true;
 
   /// Empty if it has no such page.
   std::string path_of(Page wanted) const {

@@ -33,6 +33,8 @@ struct Needs {
   bool tallies = false;
   Seconds xid_window = 0;
   Seconds throttle_window = 0;
+
+  bool has_owners() const { return process_owners || kubelet || !job_folder.path.empty(); }
 };
 
 }  // namespace gpumeter

@@ -124,8 +124,8 @@ inline constexpr auto severities = names("corrected", "uncorrected");
 inline constexpr auto scopes = names("volatile", "aggregate");
 inline constexpr auto locations =
     names("l1", "l2", "dram", "register_file", "texture", "texture_shared", "cbu", "sram", "unknown");
-inline constexpr auto policies = names("power", "thermal", "sync_boost", "board_limit", "low_utilization", "reliability",
-                                       "application_clocks", "base_clocks");
+inline constexpr auto policies = names("power", "thermal", "sync_boost", "board_limit", "low_utilization",
+                                       "reliability", "application_clocks", "base_clocks");
 inline constexpr auto tensor_pipes = names("dfma", "hmma", "imma");
 inline constexpr auto cycles =
     names("elapsed", "sm", "mma", "dmma", "hmma", "imma", "dfma", "integer", "fp64", "fp32", "fp16");

@@ -42,6 +42,7 @@ struct DriverStatus {
   unsigned gpu_count = 0;
 
   std::string cuda_version() const;
+  bool operator==(const DriverStatus&) const = default;
 };
 
 /// Text that the driver does not give is empty.

@@ -32,7 +32,7 @@ struct Tallies {
     std::uint64_t onsets = 0;
   };
 
-  std::vector<Xid> xids{};  ///< the one that was seen last is last
+  std::vector<Xid> xids{};                  ///< the one that was seen last is last
   std::map<Part, Throttling> throttling{};  ///< by reason, once it has been seen
   std::map<Reading, std::uint64_t> failed_reads{};
 };
@@ -59,7 +59,9 @@ struct Gpu {
   bool up() const { return state == GpuState::up; }
 
   /// A reading as other tools serve it: a meter is not carried across resets.
-  Value as_read(Slot slot) const { return (info(slot.reading).kind == Kind::meter ? driver_counts : readings).get(slot); }
+  Value as_read(Slot slot) const {
+    return (info(slot.reading).kind == Kind::meter ? driver_counts : readings).get(slot);
+  }
 };
 
 struct CallCost {

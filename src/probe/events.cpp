@@ -5,7 +5,9 @@
 namespace gpumeter::probe {
 namespace {
 
-constexpr unsigned wait_milliseconds = 1000;
+/// In milliseconds. The first waits are short, since one that has begun may not cover a GPU that registers later.
+constexpr unsigned shortest_wait = 500;
+constexpr unsigned longest_wait = 5000;
 constexpr int interruption = SIGUSR1;
 
 void deliver(Session& session, std::deque<Worker>& workers, const nvml::EventData& event) {
@@ -24,10 +26,12 @@ void deliver(Session& session, std::deque<Worker>& workers, const nvml::EventDat
 
 void watch(Session& session, std::deque<Worker>& workers) {
   Caller driver = session.caller(event_lane);
+  unsigned wait = shortest_wait;
   while (session.events != nullptr && !session.ending.stopped()) {
     nvml::EventData event{};
     const Seconds began = steady_now();
-    const Return code = driver.call<Fn::event_wait>(session.events, &event, wait_milliseconds);
+    const Return code = driver.call<Fn::event_wait>(session.events, &event, wait);
+    wait = code == Return::timeout ? std::min(2 * wait, longest_wait) : shortest_wait;
     if (code == Return::success) {
       deliver(session, workers, event);
     } else {

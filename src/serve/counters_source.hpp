@@ -15,6 +15,9 @@ class CountersSource {
   /// Whether the file has been written, replaced or removed since it was last loaded.
   bool has_changed() const { return stamp() != loaded_stamp_; }
 
+  /// Where the file is looked for.
+  const std::vector<std::string>& paths() const { return paths_; }
+
   /// For a person: where the last load came from.
   const std::string& origin() const { return origin_; }
 

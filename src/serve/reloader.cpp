@@ -1,8 +1,9 @@
 #include "serve/reloader.hpp"
 
 #include <sys/eventfd.h>
-#include <sys/signalfd.h>
+#include <sys/inotify.h>
 
+#include <filesystem>
 #include <mutex>
 #include <thread>
 
@@ -14,14 +15,33 @@ struct Reloader::Shared {
   Shared(CountersSource given, Fd signals) : source(std::move(given)), hangups(std::move(signals)) {}
 
   [[noreturn]] void run() {
-    constexpr Seconds period = 2;
+    constexpr Seconds least_gap = 2;
+    constexpr Seconds settling = 0.1;
+    // A network file system sends no notice of a change.
+    constexpr Seconds longest_wait = 10;
     while (true) {
-      signalfd_siginfo signal{};
-      const bool asked = wait_readable(hangups.get(), steady_now() + period) && read(hangups.get(), &signal, sizeof signal) > 0;
-      if (!asked && !source.has_changed()) continue;
+      watch_files();
+      std::array<pollfd, 2> watched{{{hangups.get(), POLLIN, 0}, {notices.get(), POLLIN, 0}}};
+      if (!source.has_changed()) poll_until(watched, steady_now() + longest_wait);
+      if (watched[1].revents != 0) std::this_thread::sleep_for(as_duration(settling));
+      drain(notices);
+      if (!drain(hangups) && !source.has_changed()) continue;
       load();
-      std::this_thread::sleep_for(as_duration(period));
+      std::this_thread::sleep_for(as_duration(least_gap));
     }
+  }
+
+  /// The folder tells of a file or a link that is replaced, and the file itself of a write from another mount.
+  void watch_files() const {
+    for (const std::filesystem::path path : source.paths()) {
+      for (const auto& watched : {path, path.parent_path() / "."})
+        inotify_add_watch(notices.get(), watched.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE);
+    }
+  }
+
+  static bool drain(const Fd& fd) {
+    std::array<char, 4096> unread;  // NOLINT(*-member-init): never looked at
+    return read(fd.get(), unread.data(), unread.size()) > 0;
   }
 
   void load() {
@@ -37,6 +57,7 @@ struct Reloader::Shared {
 
   CountersSource source;
   Fd hangups;
+  Fd notices{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
   unsigned attempts = 0;
   Fd ready{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex;

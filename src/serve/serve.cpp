@@ -49,10 +49,12 @@ Result<std::vector<std::string>> listen(net::HttpServer& server, const ServeOpti
 void announce(const std::string& address, bool secure, const ServeOptions& options) {
   const bool local = address.starts_with("localhost:") || address.starts_with("127.") || address.starts_with("[::1]:");
   const auto port = address.substr(address.rfind(':'));
-  const auto hint = local && !options.systemd_socket ? fmt::format(" for this host only; --web.listen-address={} opens it to others", port) : "";
+  const auto hint = local && !options.systemd_socket
+                        ? fmt::format(" for this host only; --web.listen-address={} opens it to others", port)
+                        : "";
   const std::string path = options.site.path_of(Site::Page::metrics);
-  log::info("web", fmt::format("serving http{}://{}{}{}{}", secure ? "s" : "", address == port ? "0.0.0.0" : "", address,
-                               path.empty() ? "/metrics" : path, hint));
+  log::info("web", fmt::format("serving http{}://{}{}{}{}", secure ? "s" : "", address == port ? "0.0.0.0" : "",
+                               address, path.empty() ? "/metrics" : path, hint));
 }
 
 }  // namespace

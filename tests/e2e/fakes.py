@@ -103,7 +103,7 @@ class ApiServer(Fake):
 
     def __init__(self, folder, pods=(), names="IP:127.0.0.1", client_certificate=None):
         self.pods, self.slices, self.token, self.status, self.expired_tokens = list(pods), None, "first", 200, 0
-        self.events = queue.Queue()
+        self.events, self.config_maps, self.own_node = queue.Queue(), {}, None
         self.certificate, key = make_certificate(folder, "api", names)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.certificate, key)
@@ -141,6 +141,11 @@ class ApiServer(Fake):
             request.reply(401, {})
         elif self.status != 200:
             request.reply(self.status, {})
+        elif "/configmaps/" in url.path:
+            data = self.config_maps.get(url.path.removeprefix("/api/v1/namespaces/").replace("/configmaps/", ":"))
+            request.reply(404 if data is None else 200, {"data": data})
+        elif query.get("fieldSelector", "").startswith("metadata.name="):
+            request.reply(200, {"items": [{"spec": {"nodeName": self.own_node}}] if self.own_node else []})
         elif url.path != "/api/v1/pods":
             known = self.slices is not None and "/v1beta1/" in url.path
             request.reply(200 if known else 404, {"metadata": {}, "items": self.slices})
@@ -187,7 +192,12 @@ def field(number, *parts):
 def holding(name, *ids, resource="nvidia.com/gpu", claims=()):
     """One PodResources entry, with an entry for each id as the kubelet has it, and a field that is to be skipped."""
     devices = [field(2, field(1, resource), field(2, one)) for one in ids]
-    dynamic = [field(5, field(4, field(2, driver), field(3, "n1"), field(4, device))) for driver, device in claims]
+    dynamic = [
+        field(
+            5, field(2, f"{name}-claim"), field(3, "team"), field(4, field(2, driver), field(3, "n1"), field(4, device))
+        )
+        for driver, device in claims
+    ]
     return field(1, field(1, name), field(2, "team"), field(3, field(1, "main"), b"\x18\x01", *devices, *dynamic))
 
 

@@ -1,19 +1,19 @@
 """A real Prometheus that scrapes one agent every second."""
 
 import json
+import re
 import shutil
 import subprocess
 import urllib.parse
 import urllib.request
 
 from support import need
-from tools.harness import free_port, wait_for
+from tools.harness import wait_for
 
 
 class Prometheus:
     def __init__(self, folder, agent):
         need(shutil.which("prometheus"), "prometheus")
-        self.port = free_port()
         (folder / "prometheus.yml").write_text(
             json.dumps(
                 {
@@ -32,10 +32,14 @@ class Prometheus:
                 "prometheus",
                 "--config.file=prometheus.yml",
                 "--storage.tsdb.path=tsdb",
-                f"--web.listen-address=127.0.0.1:{self.port}",
+                "--web.listen-address=127.0.0.1:0",
             ],
             cwd=folder,
-            stderr=subprocess.DEVNULL,
+            stderr=(folder / "prometheus.log").open("w"),
+        )
+        announced = re.compile(r'"Listening on" address=127.0.0.1:(\d+)')
+        self.port = int(
+            wait_for(lambda: announced.search((folder / "prometheus.log").read_text()), "Prometheus", 60)[1]
         )
 
     def __enter__(self):
@@ -45,16 +49,21 @@ class Prometheus:
         self.process.kill()
         self.process.wait()
 
-    def query(self, expression):
-        """A list of (labels, value). It is empty while Prometheus starts."""
-        url = f"http://127.0.0.1:{self.port}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
+    def ask(self, endpoint, parameters):
+        """None while Prometheus starts."""
+        url = f"http://127.0.0.1:{self.port}/api/v1/{endpoint}?{urllib.parse.urlencode(parameters)}"
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=10) as reply:
-                return [(row["metric"], float(row["value"][1])) for row in json.load(reply)["data"]["result"]]
+                return json.load(reply)["data"]
         except OSError as error:
             if getattr(error, "code", 503) != 503:
                 raise
-            return []
+            return None
 
-    def await_history(self, seconds):
-        wait_for(lambda: self.query(f"gpu_up offset {seconds}s"), "Prometheus to collect its history", seconds + 60)
+    def query(self, expression):
+        """A list of (labels, value). It is empty while Prometheus starts."""
+        data = self.ask("query", {"query": expression}) or {"result": []}
+        return [(row["metric"], float(row["value"][1])) for row in data["result"]]
+
+    def await_history(self, seconds, family="gpu_up"):
+        wait_for(lambda: self.query(f"{family} offset {seconds}s"), "Prometheus to collect its history", seconds + 60)

@@ -165,8 +165,11 @@ class Node:
         after_rounds(agent, 2)
         return agent
 
+    def costs(self):
+        return read_costs(self.costs_file)
+
     def calls(self, name):
-        return read_costs(self.costs_file)[name].calls
+        return self.costs()[name].calls
 
     def client_environment(self):
         return {**os.environ, **self.environment, "LD_LIBRARY_PATH": str(SIMULATOR.parent)}

@@ -38,7 +38,7 @@ def test_golden_output(node, name):
         agent.until(lambda metrics: metrics.select("gpu_workload_allocated", slurm_job=4230))
     metrics = after_rounds(agent, 3)
     if not os.environ.get("GPUMETER_WRITE_GOLDEN") and steady_part(metrics) != path.read_text():
-        # A name may be on its way, and a round just after a late one finds no shares. What lasts is shown as a diff.
+        # A name may be on its way. What lasts is shown as a diff.
         with contextlib.suppress(TimeoutError):
             metrics = agent.until(lambda later: steady_part(later) == path.read_text(), timeout=15)
     assert_valid(metrics.text)

@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from hosts import HELD
-from support import GIB, MIB, after_rounds, rates, watch
+from support import GIB, MIB, after_rounds, rates, up, watch
 
 
 def slice_of(profile, instance, load=0, memory=0, **more):
@@ -109,3 +109,11 @@ def test_the_board_has_no_busy_time_while_one_slice_has_none(node):
     slices = [slice_of("3g.40gb", 2, 50), slice_of("1g.10gb", 9, answers={"gpm 1": "UNKNOWN"})]
     metrics = node.load(gpus=[{"card": "h100", "slices": slices}]).serve().metrics()
     assert metrics.get("gpu_mig_busy_seconds_total") > 0 and not metrics.select("gpu_busy_seconds_total")
+
+
+def test_a_failed_read_of_the_mode_does_not_make_the_gpu_whole(node):
+    agent = node.load("h100-mig").serve()
+    node.edit(faults=[{"gpu": 0, "call": "MigMode", "error": "UNKNOWN"}])
+    agent.until(lambda metrics: metrics.get("gpu_mig_enabled", gpu=0) is None and 0 in up(metrics))
+    rate = rates(agent, 2)
+    assert rate("gpu_workload_held_seconds_total", gpu=0, gpu_instance=2, user="mlteam") == approx(3 / 7, abs=0.05)

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from hosts import BUSY, HELD, JOULES, as_user, gpu, host, on_gpu, owners
-from support import GIB, INTERVAL, SCENARIOS, after_rounds, assert_valid, need, rates, stamped, up
+from support import GIB, INTERVAL, SCENARIOS, after_rounds, assert_valid, need, rates, stamped, up, watch
 from tools.harness import BUILD, wait_for
 from tools.metrics import Metrics
 
@@ -286,3 +286,9 @@ def test_a_process_without_a_pid_has_memory_and_no_share(node):
     metrics = node.load(gpus=[gpu(0, on_gpu(0, 90), on_gpu(0xFFFFFFFF))]).serve("--processes").metrics()
     assert by_pid(metrics, "gpu_process_memory_bytes") == {0: 2 * GIB}
     assert not metrics.select("gpu_process_utilization_ratio")
+
+
+def test_a_round_that_follows_another_at_once_keeps_the_shares(node):
+    """The simulated driver has a new entry every 0.2 s, so every other round finds none."""
+    agent = node.load(gpus=[gpu(0, on_gpu(1, 60))], host=host(as_user(1, 1000))).serve("--processes", interval=0.1)
+    assert {metrics.get("gpu_process_utilization_ratio") for metrics in watch(agent, 2)} == {0.6}

@@ -1,4 +1,7 @@
 import json
+import os
+import socket
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -6,8 +9,10 @@ from pytest import approx
 from cluster import NODE, Cluster
 from hosts import BUSY, HELD, JOULES, allocated, gpu, on_gpu, owners, uuid
 from prometheus import Prometheus
+from stand_in import await_table, dcgm, refusal, start_as
 from support import LONG_INTERVAL, rates
 from tools.harness import wait_for
+from tools.harness import SIMULATOR, replace_file
 
 KUBELET = "/var/lib/kubelet/pod-resources"
 
@@ -126,3 +131,75 @@ def test_a_list_of_several_pages(node, rig, cluster, pods):
     )
     agent = busy_node(node, pods).serve(f"--kubeconfig={cluster.admin}", "--node-name=crowded", *rig.root_with())
     assert len(allocated(agent.until(allocated))) == 120
+
+
+def test_the_replaced_exporters_label_the_real_pods(node, rig, cluster, pods, account):
+    flags = [*account, *rig.root_with(KUBELET), "-k"]
+    busy_node(node, pods)
+    plain = dcgm(node, "DCGM_FI_DEV_MEM_CLOCK", flags=flags)
+    labels = ("gpu", "namespace", "pod", "container")
+    await_table(
+        plain,
+        {("0", "default", "light", "main"): 2619, ("1", None, None, None): 2619},
+        "DCGM_FI_DEV_MEM_CLOCK",
+        *labels,
+    )
+
+    more = [
+        "--kubernetes-virtual-gpus",
+        "--kubernetes-enable-pod-labels",
+        "--kubernetes-pod-label-allowlist-regex=^team$",
+    ]
+    shared = dcgm(node, "DCGM_FI_DEV_GPU_UTIL", flags=[*flags, *more, "-d", "g:0"])
+    uids = {name: cluster.kubectl("get", "pod", name, "-ojsonpath={.metadata.uid}") for name in pods}
+    expected = {(None, None, None): 80, ("heavy", uids["heavy"], "nlp"): 60, ("light", uids["light"], None): 20}
+    # Where the tests themselves run in a container, a pod with no process in sight is not called idle.
+    if os.readlink("/proc/self/ns/pid") == "pid:[4026531836]":
+        expected["idle", uids["idle"], None] = 0
+    metrics = await_table(shared, expected, "DCGM_FI_DEV_GPU_UTIL", "pod", "pod_uid", "team")
+    assert len({series.labels["vgpu"] for series in metrics if "pod" in series.labels}) == len(expected) - 1
+
+    fork = start_as(node, "tkestack-exporter", *flags)
+    await_table(
+        fork,
+        {("0", "default", "heavy", "main"): 60, ("0", "default", "light", "main"): 20},
+        "DCGM_FI_K8S_GPU_UTIL",
+        *labels,
+    )
+    processes = start_as(node, "process-exporter", *flags[:-1])
+    await_table(processes, {"default": 80}, "nvidia_namespace_gpu_sm_util_percent", "namespace")
+
+
+def test_counters_come_from_a_real_config_map(node, rig, cluster, account):
+    cluster.kubectl("create", "configmap", "fields", "--from-literal=metrics=DCGM_FI_DEV_MEM_CLOCK, gauge, Clock")
+    flags = [*account, *rig.root_with(), "-m", "default:fields"]
+    assert "allow get on configmaps" in refusal(node.load(gpus=[gpu(0)]), "dcgm-exporter", *flags)
+    agent = start_as(node, "dcgm-exporter", *flags[1:], f"--kubeconfig={cluster.admin}")
+    await_table(agent, {"0": 2619}, "DCGM_FI_DEV_MEM_CLOCK", "gpu")
+
+
+def test_a_pod_learns_its_node_from_the_real_api_server(node, rig, cluster, pods, account):
+    spec = {
+        "nodeName": NODE,
+        "containers": [{"name": "main", "image": "none", "imagePullPolicy": "Never"}],
+        "hostNetwork": True,
+    }
+    own = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": socket.gethostname().lower()}, "spec": spec}
+    cluster.kubectl("create", "-f-", input=json.dumps(own))
+    flags = rig.root_with()
+    folder = Path(flags[0].partition("=")[2], "var/run/secrets/kubernetes.io/serviceaccount")
+    authority = (rig.folder / "certificates/apiserver.crt").read_text()
+    for name, text in {
+        "token": cluster.kubectl("create", "token", "gpumeter"),
+        "ca.crt": authority,
+        "namespace": "default",
+    }.items():
+        replace_file(folder / name, text)
+    environment = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": "16443"}
+    # Only the API server knows of this, so it shows that the right node's pods were listed.
+    cluster.kubectl(
+        "annotate", "pod", own["metadata"]["name"], f"hami.io/vgpu-devices-allocated={uuid(1)},NVIDIA,1000,10:;"
+    )
+    agent = busy_node(node, pods).serve(*flags, f"--nvml-library={SIMULATOR}", environment=environment, demo=False)
+    assert allocated(agent.until(allocated)) == [(own["metadata"]["name"], "1")]
+    cluster.kubectl("delete", "pod", own["metadata"]["name"], "--force")

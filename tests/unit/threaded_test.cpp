@@ -53,7 +53,8 @@ TEST(ThreadedSession, EachGpuIsSampledAndAskedOnlyForWhatIsWanted) {
   Pair pair;
   const auto board = SharedBoard::create();
   Alarm ending;
-  std::jthread session([&] { run_session(plan, **board, pair.far, ending); });
+  Demand demand(plan.wanted);
+  std::jthread session([&] { run_session(plan, demand, **board, pair.far, ending); });
 
   std::map<unsigned, int> samples;
   EXPECT_TRUE(pair.receive_until([&](const Message& message) {

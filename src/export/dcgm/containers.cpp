@@ -33,7 +33,8 @@ void add_containers(const Device& device, std::vector<Container>& containers) {
   }
   for (const auto& [name, sum] : sums) {
     Labels labels = head;
-    containers.push_back({labels.add("container", name.container).add("namespace", name.pod_namespace).add("pod", name.pod), sum});
+    containers.push_back(
+        {labels.add("container", name.container).add("namespace", name.pod_namespace).add("pod", name.pod), sum});
   }
 }
 
@@ -44,7 +45,8 @@ void write_container_shares(const Snapshot& snapshot, Exposition& out) {
   for (const Gpu& gpu : snapshot.gpus) add_containers({snapshot, gpu}, containers);
   for (const Engine& engine : engines) {
     out.family(engine.name, MetricType::gauge, engine.help);
-    for (const Container& one : containers) out.sample({one.labels}, std::round(percent.from_base(one.sums.*engine.share)));
+    for (const Container& one : containers)
+      out.sample({one.labels}, std::round(percent.from_base(one.sums.*engine.share)));
   }
 }
 

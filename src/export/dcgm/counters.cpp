@@ -41,7 +41,8 @@ std::string_view excerpt(std::string_view word) { return word.substr(0, 80); }
 template <class Words>
 std::string_view nearest(std::string_view word, const Words& known) {
   const std::string wanted = lower_case(excerpt(word));
-  return *std::ranges::min_element(known, {}, [&](std::string_view one) { return edit_distance(wanted, lower_case(one)); });
+  return *std::ranges::min_element(known, {},
+                                   [&](std::string_view one) { return edit_distance(wanted, lower_case(one)); });
 }
 
 /// A title or a header: it names no field, has no type, and comes before all rows that do.
@@ -74,7 +75,8 @@ class Reader {
     counter.name = row.name;
     counter.help = valid_utf8(row.help);
     if (named < type_names.end() - 1) counter.type = static_cast<MetricType>(named - type_names.begin());
-    if (ids_.insert(counter.id()).second) (is_label ? counters_.labels : counters_.series).push_back(std::move(counter));
+    if (ids_.insert(counter.id()).second)
+      (is_label ? counters_.labels : counters_.series).push_back(std::move(counter));
     return {};
   }
 
@@ -88,7 +90,8 @@ class Reader {
  private:
   Result<> add_unknown(const std::string& name) {
     if (!is_beyond_nvml(name)) {
-      return failure("unknown field `{}`; the nearest known one is {}", excerpt(name), nearest(name, std::views::keys(names_)));
+      return failure("unknown field `{}`; the nearest known one is {}", excerpt(name),
+                     nearest(name, std::views::keys(names_)));
     }
     counters_.beyond_nvml.emplace_back(excerpt(name));
     return {};
@@ -104,7 +107,8 @@ class Reader {
 
 Result<Counters> parse_counters(std::string_view text, std::string_view origin) {
   if (text.size() > largest_counters_file) return failure("{}: over the limit of 1024 KiB", origin);
-  if (text.contains('\0')) return failure("{}: this is UTF-16 or a workbook, not text; save it as CSV in UTF-8", origin);
+  if (text.contains('\0'))
+    return failure("{}: this is UTF-16 or a workbook, not text; save it as CSV in UTF-8", origin);
   Reader reader;
   for (const Row& row : split_rows(text)) {
     if (const auto added = reader.add(row); !added) return failure("{}:{}: {}", origin, row.line, added.error());

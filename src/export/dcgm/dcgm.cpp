@@ -24,7 +24,8 @@ std::string why_absent(const Counter& counter, const Device& device) {
   const bool has_slot = slot.reading != Reading::end;
   if (source.write != nullptr || (has_slot && !device.gpu.asked.has(slot)) || !counter.text(device).empty()) return "";
   Absence absence = Absence::unsupported;
-  if (source.text == nullptr || has_slot) absence = source.text != nullptr ? device.gpu.readings.get(slot).error() : counter.number(device).error();
+  if (source.text == nullptr || has_slot)
+    absence = source.text != nullptr ? device.gpu.readings.get(slot).error() : counter.number(device).error();
   if (absence == Absence::denied) return "the driver wants more privilege";
   if (absence != Absence::unsupported) return "";
   const bool profiling = counter.field->names.starts_with("PROF_");
@@ -39,8 +40,9 @@ void remark_on_missing(const std::optional<Selection::Ids>& chosen, const std::s
   if (!chosen) return;
   for (const auto& [first, last] : chosen->ranges) {
     if (std::distance(present.lower_bound(first), present.upper_bound(last)) > last - first) continue;
-    remarks.push_back({"--devices names ids that this host does not have",
-                       first == last ? fmt::format("{}:{}", letter, first) : fmt::format("{}:{}-{}", letter, first, last)});
+    remarks.push_back(
+        {"--devices names ids that this host does not have",
+         first == last ? fmt::format("{}:{}", letter, first) : fmt::format("{}:{}-{}", letter, first, last)});
   }
 }
 
@@ -79,13 +81,15 @@ class Dcgm : public Vocabulary {
 
   std::vector<Remark> remarks(const Snapshot& snapshot) const override {
     std::vector<Remark> remarks;
-    for (const std::string& name : counters_.beyond_nvml) remarks.push_back({"not served, since only DCGM can read it", name});
+    for (const std::string& name : counters_.beyond_nvml)
+      remarks.push_back({"not served, since only DCGM can read it", name});
     for (const Target& target : Page(snapshot, options_, counters_).targets) {
       for (const auto* list : {&counters_.series, &counters_.labels}) {
         for (const Counter& counter : *list) {
           const std::string reason = target.device.gpu.up() ? why_absent(counter, target.device) : "";
           if (!reason.empty())
-            remarks.push_back({fmt::format("not served for {}, since {}", target.device.gpu.identity.name, reason), counter.name});
+            remarks.push_back(
+                {fmt::format("not served for {}, since {}", target.device.gpu.identity.name, reason), counter.name});
         }
       }
     }

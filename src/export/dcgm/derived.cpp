@@ -22,7 +22,9 @@ std::string profile_of(const Slice& slice) {
 std::string driver_version(const Device& device, Slot /*slot*/) { return device.snapshot.driver.version; }
 std::string nvml_version(const Device& device, Slot /*slot*/) { return device.snapshot.driver.nvml_version; }
 std::string process_name(const Device& /*device*/, Slot /*slot*/) { return valid_utf8(program_invocation_name); }
-std::string text_reading(const Device& device, Slot slot) { return std::string(text_of(device.gpu.texts, slot.reading)); }
+std::string text_reading(const Device& device, Slot slot) {
+  return std::string(text_of(device.gpu.texts, slot.reading));
+}
 
 std::string device_name(const Device& device, Slot /*slot*/) {
   return device.slice != nullptr ? profile_of(*device.slice) : device.gpu.identity.name;

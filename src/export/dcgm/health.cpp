@@ -30,7 +30,8 @@ struct Rule {
 /// A failure lasts, since only a reset mends it. A warning passes with the window.
 template <auto Which, unsigned... Codes>
 bool xid(const Gpu& gpu) {
-  return std::ranges::any_of(gpu.tallies.xids, [](const auto& one) { return ((one.code == Codes) || ...) && one.*Which > 0; });
+  return std::ranges::any_of(gpu.tallies.xids,
+                             [](const auto& one) { return ((one.code == Codes) || ...) && one.*Which > 0; });
 }
 constexpr auto ever = &Tallies::Xid::count;
 constexpr auto lately = &Tallies::Xid::in_window;
@@ -38,7 +39,8 @@ constexpr auto lately = &Tallies::Xid::in_window;
 double reading(const Gpu& gpu, Slot slot) { return gpu.readings.get(slot).value_or(0); }
 
 bool at_page_limit(const Gpu& gpu) {
-  return reading(gpu, {Reading::retired_pages, cause::corrected}) + reading(gpu, {Reading::retired_pages, cause::uncorrected}) >=
+  return reading(gpu, {Reading::retired_pages, cause::corrected}) +
+             reading(gpu, {Reading::retired_pages, cause::uncorrected}) >=
          most_retired_pages;
 }
 
@@ -75,7 +77,8 @@ void write_health(const Page& page, Exposition& out) {
   for (const Target& board : page.boards()) {
     const Gpu& gpu = board.device.gpu;
     for (const std::string_view watch : watches) {
-      const auto* found = std::ranges::find_if(rules, [&](const Rule& one) { return one.watch == watch && one.holds(gpu); });
+      const auto* found =
+          std::ranges::find_if(rules, [&](const Rule& one) { return one.watch == watch && one.holds(gpu); });
       // Nothing can be said to pass on a GPU that does not answer.
       if (found == rules.end() && !gpu.up()) continue;
       const Rule& rule = found != rules.end() ? *found : healthy;

@@ -33,7 +33,8 @@ void name_claim(LabelMap& attributes, const Terms::DraClaim& claim, const Slice*
                      {"dra_device_name", claim.device},
                      {"dra_driver_name", std::string(dra_driver)},
                      {"dra_pool_name", claim.pool}});
-  if (slice != nullptr) attributes.insert({{"dra_mig_device_uuid", slice->uuids.front()}, {"dra_mig_profile", slice->profile}});
+  if (slice != nullptr)
+    attributes.insert({{"dra_mig_device_uuid", slice->uuids.front()}, {"dra_mig_profile", slice->profile}});
 }
 
 Holder pod_holder(const Allocation& allocation, const Device& device, Tail tail, const Options& options) {
@@ -112,7 +113,8 @@ std::optional<double> use_by(const OwnerName& pod, const Device& device, bool me
     const ProcessSample& use = process.use;
     const OwnerName& owner = process.owner->name;
     if (use.gpu_instance != device.gpu_instance()) continue;
-    all_named = all_named && owner.kind < OwnerKind::unattributed && (owner.kind != OwnerKind::pod || !owner.pod_namespace.empty());
+    all_named = all_named && owner.kind < OwnerKind::unattributed &&
+                (owner.kind != OwnerKind::pod || !owner.pod_namespace.empty());
     if (owner.pod != pod.pod || owner.pod_namespace != pod.pod_namespace) continue;
     if (memory && (use.lists & (ProcessSample::compute | ProcessSample::mps)) == 0) continue;
     if (memory ? !use.memory : !use.shares) return std::nullopt;
@@ -140,7 +142,8 @@ bool write_shared_use(const Counter& counter, const Target& target, const Option
   if (!options.shared_gpus || (!memory && counter.name != "DCGM_FI_DEV_GPU_UTIL")) return false;
   if (target.holders.front().allocation == nullptr) return false;
   if (const Value whole = counter.number(target.device)) {
-    for (const Holder& nobody : finished({{target.plain}}, target.device)) out.sample({target.head, nobody.text}, *whole);
+    for (const Holder& nobody : finished({{target.plain}}, target.device))
+      out.sample({target.head, nobody.text}, *whole);
   }
   const Holder* first = nullptr;
   for (const Holder& holder : target.holders) {

@@ -47,7 +47,8 @@ Labels head_of(const Device& device, const Options& options) {
   head.add("device", "nvidia" + std::to_string(identity.index));
   if (options.fork) return head;
   head.add("modelName", options.no_blanks_in_model ? hyphenated(identity.name) : identity.name);
-  if (device.slice != nullptr) head.add("GPU_I_PROFILE", profile_of(*device.slice)).add("GPU_I_ID", device.slice->gpu_instance);
+  if (device.slice != nullptr)
+    head.add("GPU_I_PROFILE", profile_of(*device.slice)).add("GPU_I_ID", device.slice->gpu_instance);
   if (!options.no_host) head.add(options.host_label, options.host.empty() ? device.snapshot.host : options.host);
   return head;
 }

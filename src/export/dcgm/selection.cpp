@@ -6,7 +6,8 @@
 namespace gpumeter::dcgm {
 
 bool Selection::Ids::has(unsigned id) const {
-  return ranges.empty() || std::ranges::any_of(ranges, [&](const auto& range) { return id >= range.first && id <= range.second; });
+  return ranges.empty() ||
+         std::ranges::any_of(ranges, [&](const auto& range) { return id >= range.first && id <= range.second; });
 }
 
 Result<Selection> Selection::parse(std::string_view text) {
@@ -15,7 +16,8 @@ Result<Selection> Selection::parse(std::string_view text) {
   for (const std::string_view part : split(text, '+')) {
     const auto [letter, list] = cut(part, ":");
     auto& chosen = letter == "g" ? selection.gpus : selection.slices;
-    if ((letter != "g" && letter != "i") || chosen) return failure("write f, g, i or g+i; g and i take ids, as in g:0,2-4");
+    if ((letter != "g" && letter != "i") || chosen)
+      return failure("write f, g, i or g+i; g and i take ids, as in g:0,2-4");
     Ids& ids = chosen.emplace();
     if (!part.contains(':')) continue;
     for (const std::string_view range : split(list, ',')) {

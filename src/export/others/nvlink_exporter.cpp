@@ -71,7 +71,9 @@ class NvlinkExporter : public Vocabulary {
       const unsigned receiving = write_direction(snapshot, kind, direction::receive, out);
       const unsigned sending = write_direction(snapshot, kind, direction::transmit, out);
       // A count of 0 must not stand for readings that are still on their way.
-      const auto pending = [&](const Gpu& gpu) { return gpu.readings.get(kind.reading) == std::unexpected(Absence::pending); };
+      const auto pending = [&](const Gpu& gpu) {
+        return gpu.readings.get(kind.reading) == std::unexpected(Absence::pending);
+      };
       if (snapshot.driver.state != DriverState::ok || snapshot.gpus.size() < snapshot.driver.gpu_count ||
           std::ranges::any_of(snapshot.gpus, pending))
         continue;

@@ -134,7 +134,8 @@ class ProcessExporter : public Vocabulary {
     }
     if (rest > 0.1) sums[host] += rest;
     for (const auto& [name, sum] : sums) {
-      out.sample({board.first, Labels("namespace", name), node_, Labels("pod", "__namespace_total__"), board.last}, sum);
+      out.sample({board.first, Labels("namespace", name), node_, Labels("pod", "__namespace_total__"), board.last},
+                 sum);
     }
   }
 

@@ -66,8 +66,8 @@ class PodFollower {
  private:
   Result<> relist() {
     std::vector<Pod> pods;
-    const auto listed = list(context_.config, "/api/v1/pods",
-                             [&](Json pod) { pods.push_back(parse_pod(pod, context_.config)); });
+    const auto listed =
+        list(context_.config, "/api/v1/pods", [&](Json pod) { pods.push_back(parse_pod(pod, context_.config)); });
     if (!listed) return std::unexpected(listed.error());
     if (listed->status == gone) return {};
     if (listed->status != 200) return std::unexpected(explain_status(listed->status, "pods"));
@@ -82,8 +82,8 @@ class PodFollower {
     if (!server) return std::unexpected(server.error());
     const unsigned seconds = std::uniform_int_distribution(300U, 600U)(random_);
     const auto target =
-        fmt::format("/api/v1/pods?{}&watch=1&allowWatchBookmarks=true&resourceVersion={}&timeoutSeconds={}",
-                    selector_, net::percent_encoded(version_), seconds);
+        fmt::format("/api/v1/pods?{}&watch=1&allowWatchBookmarks=true&resourceVersion={}&timeoutSeconds={}", selector_,
+                    net::percent_encoded(version_), seconds);
     std::string line;
     constexpr Seconds grace = 30;
     const auto status =

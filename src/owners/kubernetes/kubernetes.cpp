@@ -74,7 +74,8 @@ bool Kubernetes::add_grants(std::vector<Grant>& grants, Seconds now) {
     const OwnerPtr owner = listed != nullptr ? listed->owner : make_owner(holding.name);
     for (const auto& [device, terms] : holding.devices) grants.push_back({owner, device, {holdings, &terms}});
     for (const Terms& terms : holding.claims) {
-      if (auto device = dra_device(*terms.claim, now)) grants.push_back({owner, std::move(*device), {holdings, &terms}});
+      if (auto device = dra_device(*terms.claim, now))
+        grants.push_back({owner, std::move(*device), {holdings, &terms}});
     }
   }
   // While the kubelet is silent, a pod that it has not listed may simply be new.

@@ -161,8 +161,8 @@ class GpuRecorder {
       if (peer.present()) tracks[fmt::format("P2PStatus {}", peer.slot.part)].tape.append(peer.value);
     }
     const Value valid = gpu_.value(Reading::inforom_valid);
-    if (valid == 1.0) tracks["ValidateInforom"].tape.append(0.0);
-    if (valid == 0.0) tracks["ValidateInforom"].code = Return::corrupted_inforom;
+    if (valid == 1.0) tracks["DeviceValidateInforom"].tape.append(0.0);
+    if (valid == 0.0) tracks["DeviceValidateInforom"].code = Return::corrupted_inforom;
   }
 
   Gpu gpu_;

@@ -65,7 +65,8 @@ Subject clocks(Gpu& gpu) {
       },
   };
   for (unsigned part = 0; part < parts::policies.size(); ++part) {
-    subject.rows.push_back({{Reading::policy_time, part}, every_interval, {field(nvml::fi_power_cap_time + part, nano)}});
+    subject.rows.push_back(
+        {{Reading::policy_time, part}, every_interval, {field(nvml::fi_power_cap_time + part, nano)}});
   }
   std::ranges::move(thermal_time_rows(gpu.version), std::back_inserter(subject.rows));
   return subject;

@@ -23,7 +23,8 @@ class SamplePair {
   }
 
   /// Takes a sample with `take` and sets the metrics. Returns the time that they cover, 0 if there is none.
-  Seconds update(const std::function<Return(nvml::GpmSample)>& take, std::span<const GpmMetric> wanted, Readings& readings) {
+  Seconds update(const std::function<Return(nvml::GpmSample)>& take, std::span<const GpmMetric> wanted,
+                 Readings& readings) {
     if (steady_now() - older_at_ < least_gap) {
       // A metric that has only just been asked for must not pass for one that the GPU lacks.
       for (const GpmMetric& metric : wanted) {
@@ -86,8 +87,8 @@ class Activity {
     }
     if (std::exchange(asked_, gpu.sample.asked) != gpu.sample.asked) choose_metrics();
     if (!whole_) whole_ = std::make_shared<SamplePair>(gpu.driver);
-    whole_->update([&](nvml::GpmSample sample) { return gpu.driver.call<Fn::gpm_sample>(gpu.handle, sample); },
-                   of_gpu_, gpu.sample.readings);
+    whole_->update([&](nvml::GpmSample sample) { return gpu.driver.call<Fn::gpm_sample>(gpu.handle, sample); }, of_gpu_,
+                   gpu.sample.readings);
 
     auto former = std::exchange(slices_, {});
     for (Slice& slice : gpu.sample.slices) {

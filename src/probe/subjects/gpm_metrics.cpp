@@ -25,7 +25,8 @@ std::vector<GpmMetric> gpm_metrics() {
   };
   // Parts and ids that rise together.
   const auto run = [&](Slot first, unsigned id, unsigned count, Scale scale, unsigned step = 1) {
-    for (unsigned i = 0; i < count; ++i) metrics.push_back({{first.reading, first.part + (i * step)}, id + (i * step), scale});
+    for (unsigned i = 0; i < count; ++i)
+      metrics.push_back({{first.reading, first.part + (i * step)}, id + (i * step), scale});
   };
   constexpr unsigned measured_links = 18;
   run(decoder_activity, gpm_first_decoder, 8, percent);

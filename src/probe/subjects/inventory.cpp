@@ -5,7 +5,8 @@ namespace {
 
 template <Fn F, unsigned... Arguments>
 Group text(Reading reading) {
-  return {{reading}, once, [=](Gpu& gpu) { return gpu.set_text(reading, gpu.driver.text<F>(gpu.handle, Arguments...)); }};
+  return {
+      {reading}, once, [=](Gpu& gpu) { return gpu.set_text(reading, gpu.driver.text<F>(gpu.handle, Arguments...)); }};
 }
 
 /// Validating reads the whole InfoROM, which is slow on a busy GPU. Not even an event repeats it.

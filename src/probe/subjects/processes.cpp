@@ -32,7 +32,7 @@ Return fill_buffer(std::vector<Record>& buffer, unsigned& count, Fill fill) {
 class Processes {
  public:
   Absence operator()(Gpu& gpu) {
-    const bool had_any = !gpu.sample.processes.empty();
+    former_.swap(gpu.sample.processes);
     gpu.sample.processes.clear();
     if (gpu.changed) refusals_ = {};
     if (gpu.mig_enabled()) return list_slices(gpu);
@@ -41,7 +41,7 @@ class Processes {
     merge(gpu.sample.processes);
     gpu.set(Reading::process_count, static_cast<double>(gpu.sample.processes.size()));
     // An empty, idle GPU has no shares to ask for, which saves a third of its time in the driver.
-    const auto empty = [&] { return !had_any && gpu.sample.processes.empty(); };
+    const auto empty = [&] { return former_.empty() && gpu.sample.processes.empty(); };
     if (gpu.sample.asked.has(Reading::process_shares))
       read_shares(gpu, empty() && gpu.value(Reading::mean_utilization) == 0.0);
     // Some idle GPUs have read 100% for days.
@@ -145,6 +145,7 @@ class Processes {
   }
 
   void read_shares(Gpu& gpu, bool idle) {
+    constexpr Seconds usual_tick = 0.25;
     constexpr Seconds longest_tick = 1;
     const bool first = !cursor_.started();
     cursor_.begin_read();
@@ -161,8 +162,19 @@ class Processes {
     const bool known = code == Return::success || code == Return::not_found;
     gpu.set(Reading::process_shares, known ? Value(1) : std::unexpected(absence_of(code)));
     if (known) apply_shares(gpu.sample.processes, std::span(samples_).first(code == Return::success ? count : 0));
+    // A round that follows another at once, as after an event, finds no new entry however busy the processes are.
+    if (code == Return::not_found && steady_now() - shares_read_at_ < usual_tick)
+      keep_former_shares(gpu.sample.processes);
+    if (code == Return::success) shares_read_at_ = steady_now();
     // Shares are means since the cursor, so it must keep up while nothing runs.
     cursor_.catch_up(longest_tick);
+  }
+
+  void keep_former_shares(std::vector<ProcessSample>& processes) const {
+    for (ProcessSample& process : processes) {
+      const auto same = std::ranges::lower_bound(former_, process.pid, {}, &ProcessSample::pid);
+      if (same != former_.end() && same->pid == process.pid) process.shares = same->shares;
+    }
   }
 
   /// A listed process with no entry was idle. An entry for an unlisted one is kept: that job has just ended.
@@ -198,6 +210,8 @@ class Processes {
     Refusal graphics, mps, shares;
   } refusals_;
   Cursor cursor_;
+  std::vector<ProcessSample> former_;
+  Seconds shares_read_at_ = 0;
 };
 
 }  // namespace
