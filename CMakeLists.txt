@@ -23,10 +23,13 @@ gpumeter_folder(nvml base ${CMAKE_DL_LIBS})
 gpumeter_folder(probe model nvml yaml)
 gpumeter_folder(ledger model)
 gpumeter_folder(owners model net yaml)
-gpumeter_folder(agent probe ledger owners)
-gpumeter_folder(export model net)
+gpumeter_folder(health model)
+gpumeter_folder(agent probe ledger owners health)
+add_subdirectory(web)
+gpumeter_folder(export model health net web)
 gpumeter_folder(serve agent export)
-gpumeter_folder(compat serve re2)
+gpumeter_folder(views serve curses terminfo)
+gpumeter_folder(compat views re2)
 gpumeter_folder(cli compat CLI11::CLI11)
 
 gpumeter_embed(counters BuiltInCounters built_in_counters counters/*.csv)
@@ -35,7 +38,7 @@ install(DIRECTORY counters DESTINATION share/gpumeter)
 
 # The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
 # kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
-add_executable(gpumeter $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger>
+add_executable(gpumeter $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger> $<TARGET_OBJECTS:health>
                $<TARGET_OBJECTS:export> $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
                $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>)
 target_link_libraries(gpumeter PRIVATE cli)

@@ -7,6 +7,7 @@
 #include "base/footprint.hpp"
 #include "base/host_name.hpp"
 #include "base/log.hpp"
+#include "health/verdict.hpp"
 
 namespace gpumeter {
 namespace {
@@ -43,17 +44,23 @@ Agent::Agent(AgentConfig config, LatestSnapshot& latest)
       supervisor_(config_),
       books_(config_),
       gpus_(config_),
-      host_(host_name()) {
+      host_(host_name()),
+      host_meter_(config_.load_procfs) {
   publish();
 }
 
-Result<> Agent::step(std::array<pollfd, 2>& others) {
-  std::array<pollfd, 4> watched{
-      {others[0], others[1], {supervisor_.fd(), POLLIN, 0}, {has_news_ ? -1 : books_.news_fd(), POLLIN, 0}}};
-  poll_until(watched, std::min(publish_at_, supervisor_.next_step()));
+Result<> Agent::step(std::array<pollfd, 2>& others, Seconds deadline) {
+  supervisor_.set_watched(latest_.has_watcher());
+  std::array<pollfd, 5> watched{{others[0],
+                                 others[1],
+                                 {supervisor_.fd(), POLLIN, 0},
+                                 {has_news_ ? -1 : books_.news_fd(), POLLIN, 0},
+                                 {latest_.new_watcher.fd(), POLLIN, 0}}};
+  poll_until(watched, std::min({publish_at_, supervisor_.next_step(), deadline}));
   others = {watched[0], watched[1]};
   if (others[0].revents != 0 || others[1].revents != 0) return {};
   if (watched[3].revents != 0) take_news();
+  if (watched[4].revents != 0) latest_.new_watcher.clear();
 
   for (probe::Message& message : supervisor_.step()) {
     std::visit([this](auto& content) { this->take(std::move(content)); }, message);
@@ -102,6 +109,7 @@ void Agent::take(const XidEvent& event) {
 void Agent::take_news() {
   constexpr Seconds gathering = 0.005;
   has_news_ = true;
+  if (config_.needs.at_once && !round_began_) return publish_within(0);
   const bool awaits_round = round_began_ || supervisor_.status().state == DriverState::starting;
   publish_within(awaits_round ? longest_grace : std::max(gathering, news_taken_at_ + longest_grace - steady_now()));
   news_taken_at_ = awaits_round ? news_taken_at_ : publish_at_;
@@ -138,6 +146,7 @@ void Agent::publish() {
       snapshot.driver.state, [this](unsigned index) { return supervisor_.call_blocking(index); },
       [&](GpuTable::Record& record, Gpu gpu) {
         books_.present(record, gpu);
+        if (config_.needs.ledger) gpu.health = health::judge(gpu);
         snapshot.gpus.push_back(std::move(gpu));
       });
   for (const auto& [index, unit] : units_) {
@@ -150,6 +159,8 @@ void Agent::publish() {
   }
   snapshot.failed_rounds = failed_rounds_;
   if (reported_ != snapshot.driver) report(reported_ = snapshot.driver);
+  if (latest_.has_viewer()) snapshot.host_load = host_meter_.read(now);
+  if (config_.needs.history) latest_.history.add(snapshot);
   latest_.set(std::make_shared<const Snapshot>(std::move(snapshot)));
   give_back_memory(now);
 

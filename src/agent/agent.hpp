@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/bookkeeper.hpp"
+#include "agent/host_meter.hpp"
 #include "agent/supervisor.hpp"
 #include "model/latest_snapshot.hpp"
 
@@ -12,9 +13,9 @@ class Agent {
   /// Leaves a first Snapshot in `latest`, whose driver is `starting`.
   Agent(AgentConfig config, LatestSnapshot& latest);
 
-  /// Waits for the next thing to do, or for one of `others`, and does it. Fails only if the simulator cannot read its
-  /// scenario.
-  Result<> step(std::array<pollfd, 2>& others);
+  /// Waits for the next thing to do, for one of `others` or until `deadline`, and does it. Fails only if the simulator
+  /// cannot read its scenario.
+  Result<> step(std::array<pollfd, 2>& others, Seconds deadline = 1e18);
 
   void want(const ReadingSet& readings);
 
@@ -39,6 +40,7 @@ class Agent {
   GpuTable gpus_;
   std::map<unsigned, std::pair<Seconds, UnitSample>> units_;  // with the time of each
   std::string host_;
+  HostMeter host_meter_;
 
   Seconds publish_at_ = 0;
   Seconds give_back_at_ = steady_now() + 0.5;  // once the first round is over

@@ -19,6 +19,7 @@ struct DriverConfig {
 struct AgentConfig {
   Seconds interval = 5;
   Paths paths;
+  std::string load_procfs = "/proc";  ///< for the host's CPU and memory, which the simulator does not make up
   DriverConfig driver;
   Needs needs;
   owners::Config owners;

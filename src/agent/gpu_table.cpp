@@ -78,8 +78,8 @@ void GpuTable::identify(Identity identity) {
   });
   if (known == records_.end()) {
     if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
-    const bool from_zero =
-        access(restart_marker(identity).c_str(), F_OK) == 0 || access(config_.paths.runtime.c_str(), W_OK) != 0;
+    const bool from_zero = !config_.paths.runtime.empty() && (access(restart_marker(identity).c_str(), F_OK) == 0 ||
+                                                              access(config_.paths.runtime.c_str(), W_OK) != 0);
     known = records_.insert(records_.end(), {.heard_at = steady_now(), .meters = Meters(from_zero)});
   }
   known->index = identity.index;
@@ -107,7 +107,9 @@ std::string GpuTable::restart_marker(const Identity& identity) const {
 Increases GpuTable::carry_meters(Record& record, GpuSample& sample) {
   const bool had_jumped = record.meters.has_jumped();
   Increases increases = record.meters.apply(sample);
-  if (record.meters.has_jumped() && !had_jumped) static_cast<void>(write_file(restart_marker(record.identity), ""));
+  for (auto& [code, xid] : record.xids) xid.since_reset = xid.since_reset && !increases.was_reset;
+  if (record.meters.has_jumped() && !had_jumped && !config_.paths.runtime.empty())
+    static_cast<void>(write_file(restart_marker(record.identity), ""));
   return increases;
 }
 
@@ -134,6 +136,7 @@ void GpuTable::count(const XidEvent& event) {
   XidCount& xid = record.xids[event.code];
   ++xid.count;
   xid.last_seen = wall_now();
+  xid.since_reset = true;
   if (config_.needs.tallies) record.tally.take(event, steady_now(), config_.needs);
   log::warn(fmt::format("GPU {} XID {}", record.identity.index, event.code), "reported by the driver");
 }

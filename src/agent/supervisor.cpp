@@ -59,10 +59,15 @@ std::vector<probe::Message> Supervisor::step() {
   return std::move(*messages);
 }
 
-void Supervisor::start_probe() {
+probe::Plan Supervisor::plan() const {
   probe::Plan plan = plan_for(config_);
   plan.avoid = quarantine_.calls_to_avoid();
-  auto started = ProbeProcess::start(plan, config_.driver);
+  plan.watched = watched_;
+  return plan;
+}
+
+void Supervisor::start_probe() {
+  auto started = ProbeProcess::start(plan(), config_.driver);
   started_at_ = last_good_at_ = steady_now();
   has_reported_ = has_sampled_ = false;
   if (started) {
@@ -74,7 +79,11 @@ void Supervisor::start_probe() {
 }
 
 void Supervisor::replan() {
-  if (probe_) probe_->channel().send(plan_for(config_));
+  if (probe_) probe_->channel().send(plan());
+}
+
+void Supervisor::set_watched(bool watched) {
+  if (std::exchange(watched_, watched) != watched) replan();
 }
 
 void Supervisor::note(const probe::Message& message) {

@@ -26,6 +26,7 @@ class Supervisor {
 
   /// Tells the running probe that other readings are wanted now.
   void replan();
+  void set_watched(bool watched);
 
   /// The driver's state as of the last step. A new probe keeps its predecessor's until it knows better.
   const DriverStatus& status() const { return status_; }
@@ -37,6 +38,7 @@ class Supervisor {
   Restarts restarts() const { return restarts_; }
 
  private:
+  probe::Plan plan() const;
   void start_probe();
   void note(const probe::Message& message);
   void probe_closed(const std::string& why);
@@ -58,6 +60,7 @@ class Supervisor {
   Seconds back_off_ = 0;
   Seconds last_good_at_ = 0;
   bool has_reported_ = false;  // the running probe has given a status
+  bool watched_ = false;
   bool has_sampled_ = false;
   double patience_ = 1;  // doubles with each restart that brought no GPU back
 };

@@ -1,5 +1,6 @@
 #include "base/fd.hpp"
 
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include <algorithm>
@@ -21,6 +22,13 @@ bool poll_until(std::span<pollfd> fds, Seconds deadline) {
 bool wait_readable(int fd, Seconds deadline) {
   pollfd entry{fd, POLLIN, 0};
   return poll_until({&entry, 1}, deadline);
+}
+
+void allow_all_descriptors() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 Fd signal_fd(std::initializer_list<int> signals) {

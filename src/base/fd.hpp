@@ -28,6 +28,7 @@ class Fd {
   }
 
   int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }
 
  private:
@@ -37,6 +38,9 @@ class Fd {
 /// Waits until one of `fds` is ready or the steady clock reaches `deadline`. Negative descriptors are skipped.
 bool poll_until(std::span<pollfd> fds, Seconds deadline);
 bool wait_readable(int fd, Seconds deadline);
+
+/// Each process on a GPU takes one, as does each agent that is asked, and the usual soft limit is 1024.
+void allow_all_descriptors();
 
 /// Blocks `signals` in this thread and in those that it starts, and delivers them through the descriptor instead.
 Fd signal_fd(std::initializer_list<int> signals);

@@ -9,7 +9,7 @@ struct Paths {
   std::string rootfs = "/";
   std::string procfs = "/proc";
   std::string sysfs = "/sys";
-  std::string runtime;
+  std::string runtime;  ///< empty for a program that keeps no state
 };
 
 }  // namespace gpumeter

@@ -16,7 +16,12 @@ std::string valid_utf8(std::string_view bytes) {
 
 std::string printable(std::string_view text) {
   std::u32string points = boost::nowide::utf::convert_string<char32_t>(text.begin(), text.end());
-  std::ranges::replace_if(points, [](char32_t c) { return c < 0x20 || (c >= 0x7f && c < 0xa0); }, U'?');
+  std::ranges::replace_if(
+      points,
+      [](char32_t c) {
+        return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+      },
+      U'?');
   return boost::nowide::utf::convert_string<char>(points.data(), points.data() + points.size());
 }
 

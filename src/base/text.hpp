@@ -13,7 +13,8 @@ namespace gpumeter {
 /// Replaces bytes that are not UTF-8 with U+FFFD. All text from outside passes through here on its way in.
 std::string valid_utf8(std::string_view bytes);
 
-/// Replaces control characters, so that text cannot add a line to a log or send an escape sequence to a terminal.
+/// Replaces control characters, so that text cannot add a line to a log, send an escape sequence to a terminal, or turn
+/// the direction of what follows it.
 std::string printable(std::string_view text);
 
 /// Only ASCII letters change.

@@ -8,6 +8,7 @@ void set_defaults(ServeOptions& options) {
   options.metrics = {"process-exporter"};
   options.addresses = {"0.0.0.0:9401"};
   options.site.pages = {{"/metrics", Site::Page::metrics}, {"/", Site::Page::metrics}};
+  options.site.elsewhere = Site::Page::missing;
   options.host.mounted_procfs = "/host/proc";
 }
 

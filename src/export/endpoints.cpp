@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "export/json.hpp"
+#include "export/web_files.hpp"
 #include "net/http_client.hpp"
 #include "net/negotiation.hpp"
 
@@ -34,9 +35,12 @@ net::Response link_page(const Site& site) {
   return {200, "text/html; charset=utf-8", std::make_shared<const std::string>(std::move(html))};
 }
 
-net::Response index_page(const Snapshot& snapshot) {
-  return net::plain_text(200, fmt::format("gpumeter{}\n\n/metrics\n/api/v1/snapshot\n/healthz\n/readyz\n",
-                                          snapshot.driver.simulated ? " (simulated GPUs)" : ""));
+net::Response web_file(const net::Request& request) {
+  const auto file = std::ranges::find(web_files(), request.path, &WebFile::path);
+  if (file == web_files().end()) return net::plain_text(404, "not found\n");
+  const bool compressed = net::accepts_gzip(request.accept_encoding);
+  std::string body = compressed ? std::string(file->gzipped) : net::gunzip(file->gzipped, UINT32_MAX).value();
+  return {200, file->content_type, std::make_shared<const std::string>(std::move(body)), compressed};
 }
 
 }  // namespace
@@ -55,6 +59,7 @@ net::Response Endpoints::respond(const net::Request& request) {
   const Page page = found == site_.pages.end() ? site_.elsewhere : found->second;
   if (page == Page::liveness || page == Page::always_ok)
     return net::plain_text(200, page == Page::liveness ? "ok\n" : "OK");
+  if (page == Page::web_file) return web_file(request);
   const SnapshotPtr snapshot = latest_.get();
   // Should the agent's own thread ever be stuck, a failed scrape is better than old readings that look fresh.
   if (steady_now() > snapshot->good_until) return net::plain_text(503, "the agent has stalled\n");
@@ -70,13 +75,14 @@ net::Response Endpoints::respond(const net::Request& request) {
     case Page::metrics:
       return serve(metrics_format(request), request);
     case Page::snapshot:
+      std::ranges::count(split(request.query, '&'), "watch") > 0 ? latest_.note_watcher() : latest_.note_viewer();
       return serve(Document::json, request);
     case Page::readiness:
       return unready.empty() ? net::plain_text(200, "ok\n") : net::plain_text(503, fmt::format("{}\n", unready));
     case Page::ok_or_ko:
       return unready.empty() ? net::plain_text(200, "OK") : net::plain_text(503, "KO");
-    case Page::index:
-      return index_page(*snapshot);
+    case Page::history:
+      return serve(Document::history, request);
     case Page::links:
       return link_page(site_);
     default:
@@ -93,7 +99,6 @@ Endpoints::Document Endpoints::metrics_format(const net::Request& request) const
 }
 
 net::Response Endpoints::serve(Document document, const net::Request& request) {
-  if (document == Document::json) latest_.note_viewer();
   if (SnapshotPtr snapshot = latest_.get(); snapshot != rendered_) {
     rendered_ = std::move(snapshot);
     cache_ = {};
@@ -108,15 +113,18 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
     const std::string& text = bodies.plain ? *bodies.plain : draft_;
     body = std::make_shared<const std::string>(compress ? gzip_.compress(text) : text);
   }
-  const std::array<std::string_view, 3> content_types{
-      site_.text_type, "application/openmetrics-text; version=1.0.0; charset=utf-8", "application/json"};
+  const std::array<std::string_view, 4> content_types{site_.text_type,
+                                                      "application/openmetrics-text; version=1.0.0; charset=utf-8",
+                                                      "application/json", "application/json"};
   return {200, content_types.at(index), body, compress};
 }
 
 void Endpoints::render(Document document) {
   draft_.clear();
-  if (document == Document::json) {
-    write_json(*rendered_, draft_);
+  if (document == Document::json || document == Document::history) {
+    JsonWriter json(draft_);
+    document == Document::json ? write_json(*rendered_, json) : write_json(latest_.history, json);
+    draft_ += '\n';
   } else {
     Exposition out(draft_, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
     for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, out);

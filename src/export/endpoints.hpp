@@ -24,7 +24,7 @@ class Endpoints {
   net::Response respond(const net::Request& request);
 
  private:
-  enum class Document : std::uint8_t { prometheus, open_metrics, json };
+  enum class Document : std::uint8_t { prometheus, open_metrics, json, history };
   struct Bodies {
     net::Body plain;
     net::Body compressed;
@@ -39,7 +39,7 @@ class Endpoints {
   std::mutex mutex_;  // guards the next two
   Vocabularies vocabularies_;
   SnapshotPtr rendered_;
-  std::array<Bodies, 3> cache_;
+  std::array<Bodies, 4> cache_;
   std::string draft_;  // kept, so that rendering touches no fresh pages
   std::optional<Document> drafted_;
   net::Gzip gzip_;

@@ -1,9 +1,10 @@
 #include "export/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/version.hpp"
-#include "export/json_writer.hpp"
+#include "health/xids.hpp"
 
 namespace gpumeter {
 namespace {
@@ -144,6 +145,39 @@ void write_workload(JsonWriter& json, const Workload& workload) {
   });
 }
 
+void write_health(JsonWriter& json, const Verdict& verdict) {
+  json["health"].object([&] {
+    json["status"].text(name_of(verdict.status));
+    json["problems"].array(verdict.problems, [&](const Problem& problem) {
+      json.object([&] {
+        json["reason"].text(problem.reason);
+        json["action"].text(name_of(problem.action));
+        json["text"].text(problem.text);
+      });
+    });
+  });
+}
+
+void write_xid(JsonWriter& json, unsigned code, const XidCount& xid) {
+  const health::XidMeaning meaning = health::meaning_of(code);
+  json.object([&] {
+    json["xid"].number(code);
+    json["count"].number(static_cast<double>(xid.count));
+    json["last_timestamp_seconds"].number(xid.last_seen);
+    json["meaning"].text(meaning.text);
+    json["blame"].text(meaning.blame);
+    json["action"].text(name_of(meaning.action));
+  });
+}
+
+void write_host_load(JsonWriter& json, const HostLoad& load) {
+  json["host_load"].object([&] {
+    json["cores"].array(load.cores, [&](const auto& core) { json.number(core); });
+    json["memory_total_bytes"].number(load.memory_total);
+    json["memory_available_bytes"].number(load.memory_available);
+  });
+}
+
 void write_gpu(JsonWriter& json, const Gpu& gpu) {
   json.object([&] {
     write_identity(json, gpu.identity);
@@ -151,17 +185,12 @@ void write_gpu(JsonWriter& json, const Gpu& gpu) {
     json["state"].text(name_of(gpu.state));
     json["failed_call"].text_or_null(gpu.failed_call);
     json["sample_age_seconds"].number(gpu.sample_age);
+    write_health(json, gpu.health);
     write_readings(json, gpu.readings);
     json["slices"].array(gpu.slices, [&](const Slice& slice) { write_slice(json, slice); });
     json["processes"].array(gpu.processes, [&](const Process& process) { write_process(json, process); });
     json["workloads"].array(gpu.workloads, [&](const Workload& workload) { write_workload(json, workload); });
-    json["xids"].array(gpu.xids, [&](const auto& entry) {
-      json.object([&] {
-        json["xid"].number(entry.first);
-        json["count"].number(static_cast<double>(entry.second.count));
-        json["last_timestamp_seconds"].number(entry.second.last_seen);
-      });
-    });
+    json["xids"].array(gpu.xids, [&](const auto& entry) { write_xid(json, entry.first, entry.second); });
   });
 }
 
@@ -182,6 +211,7 @@ void write_driver(JsonWriter& json, const Snapshot& snapshot) {
   json["detail"].text_or_null(driver.detail);
   json["version"].text_or_null(driver.version);
   json["nvml_version"].text_or_null(driver.nvml_version);
+  json["gpu_count"].number(driver.gpu_count);
   json["cuda_version"].text_or_null(driver.cuda_version());
   json["calls"].object([&] {
     for (const CallCost& cost : snapshot.call_costs) {
@@ -195,8 +225,7 @@ void write_driver(JsonWriter& json, const Snapshot& snapshot) {
 
 }  // namespace
 
-void write_json(const Snapshot& snapshot, std::string& out) {
-  JsonWriter json(out);
+void write_json(const Snapshot& snapshot, JsonWriter& json) {
   json.object([&] {
     json["gpumeter_version"].text(version);
     json["host"].text(snapshot.host);
@@ -204,6 +233,7 @@ void write_json(const Snapshot& snapshot, std::string& out) {
     json["interval_seconds"].number(snapshot.interval);
     json["simulated"].boolean(snapshot.driver.simulated);
     json["driver"].object([&] { write_driver(json, snapshot); });
+    write_host_load(json, snapshot.host_load);
     json["gpus"].array(snapshot.gpus, [&](const Gpu& gpu) { write_gpu(json, gpu); });
     json["sources"].array(snapshot.attribution.sources, [&](const SourceStatus& source) {
       json.object([&] {
@@ -213,7 +243,24 @@ void write_json(const Snapshot& snapshot, std::string& out) {
     });
     json["units"].array(snapshot.units, [&](const UnitSample& unit) { write_unit(json, unit); });
   });
-  out += '\n';
+}
+
+void write_json(const History& history, JsonWriter& json) {
+  const auto write_track = [&](const History::Track& track) {
+    json["index"].number(track.index);
+    json["uuid"].text_or_null(track.uuid);
+    json["timestamp_seconds"].array(track.points, [&](const History::Point& point) { json.number(point.time); });
+    for (std::size_t i = 0; i < History::series.size(); ++i) {
+      json[History::series.at(i)].array(track.points, [&](const History::Point& point) {
+        std::isnan(point.values.at(i)) ? json.null() : json.number(std::round(point.values.at(i) * 1e3) / 1e3);
+      });
+    }
+  };
+  json.object([&] {
+    json["window_seconds"].number(History::window);
+    json["gpus"].array(history.tracks(),
+                       [&](const History::Track& track) { json.object([&] { write_track(track); }); });
+  });
 }
 
 }  // namespace gpumeter

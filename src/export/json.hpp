@@ -1,12 +1,13 @@
 #pragma once
 
-#include <string>
+// The documents of the JSON API, which docs/api.md describes.
 
-#include "model/snapshot.hpp"
+#include "export/json_writer.hpp"
+#include "model/history.hpp"
 
 namespace gpumeter {
 
-/// The body of /api/v1/snapshot, which docs/api.md describes.
-void write_json(const Snapshot& snapshot, std::string& out);
+void write_json(const Snapshot& snapshot, JsonWriter& json);
+void write_json(const History& history, JsonWriter& json);
 
 }  // namespace gpumeter

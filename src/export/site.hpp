@@ -14,7 +14,8 @@ struct Site {
     snapshot,
     liveness,
     readiness,
-    index,
+    history,
+    web_file,   ///< or missing
     always_ok,  ///< "OK"
     ok_or_ko,   ///< "OK" once a GPU is up, and otherwise 503
     links,
@@ -23,10 +24,10 @@ struct Site {
 
   std::map<std::string, Page, std::less<>> pages{{"/metrics", Page::metrics},
                                                  {"/api/v1/snapshot", Page::snapshot},
+                                                 {"/api/v1/history", Page::history},
                                                  {"/healthz", Page::liveness},
-                                                 {"/readyz", Page::readiness},
-                                                 {"/", Page::index}};
-  Page elsewhere = Page::missing;
+                                                 {"/readyz", Page::readiness}};
+  Page elsewhere = Page::web_file;
   std::string text_type = "text/plain; version=0.0.4; charset=utf-8";
   bool compresses = true;
 

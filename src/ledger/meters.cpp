@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/owner.hpp"
+
 namespace gpumeter {
 
 double Rise::within(Seconds watched) const {
@@ -53,6 +55,7 @@ Increases Meters::apply(GpuSample& sample) {
 }
 
 void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
+  std::array<std::optional<double>, direction::size> nvlink_speeds;
   sample.readings.transform([&](const Readings::Entry& entry) {
     const ReadingInfo& about = info(entry.slot.reading);
     if (about.kind != Kind::meter || entry.slot.reading == Reading::busy) return entry.value;
@@ -60,11 +63,19 @@ void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
     const bool continues_integral = energy && last_watts_;
     const double start = from_zero_ || continues_integral ? (energy ? integrated_joules_ : 0) : entry.value;
     Meter& meter = meters_.try_emplace(entry.slot, entry.value, start, sample.taken_at).first->second;
+    const double before = meter.raw();
     const Rise increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
     if (energy) increases.joules = increase;
+    if (energy) increases.was_reset = meter.raw() < before;
+    if (entry.slot.reading == Reading::nvlink_traffic && increase.over > 0)
+      add_if_known(nvlink_speeds.at(entry.slot.part % direction::size), increase.amount / increase.over);
     has_jumped_ = has_jumped_ || meter.has_jumped() || continues_integral;
     return meter.total();
   });
+  for (const Part way : {direction::transmit, direction::receive}) {
+    const Slot speed{Reading::nvlink_throughput, way};
+    if (nvlink_speeds.at(way) && !sample.asked.has(speed)) sample.readings.set(speed, *nvlink_speeds.at(way));
+  }
 }
 
 void Meters::integrate_power(GpuSample& sample, Increases& increases) {

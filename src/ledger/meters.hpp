@@ -22,6 +22,7 @@ struct Increases {
   Rise busy{};
   Rise joules{};
   std::map<unsigned, Rise> slice_busy{};  ///< by GPU instance, in the slice's own time
+  bool was_reset = false;                 ///< the energy counter has begun again, as after a reset or a reload
 };
 
 /// Turns one of the driver's counters, which can restart or give junk, into a total that only rises.
@@ -34,6 +35,7 @@ class Meter {
   Rise advance(double raw, Seconds now, double fastest_rise);
 
   double total() const { return total_; }
+  double raw() const { return accepted_.raw; }
   bool has_jumped() const { return has_jumped_; }
 
  private:
@@ -55,8 +57,8 @@ class Meters {
   /// Totals start at the driver's counts, or with `from_zero` at 0.
   explicit Meters(bool from_zero = false) : from_zero_(from_zero) {}
 
-  /// Replaces the sample's counters with the totals. Adds the energy of a card that has no counter for it, and the
-  /// busy time of a GPU that is sliced.
+  /// Replaces the sample's counters with the totals. Adds the energy of a card that has no counter for it, the
+  /// busy time of a GPU that is sliced, and the speed of NVLink's traffic.
   Increases apply(GpuSample& sample);
 
   /// Whether any total has parted from the driver's own count.

@@ -29,9 +29,9 @@ void Tally::take(const XidEvent& event, Seconds now, const Needs& needs) {
 }
 
 void Tally::take(const GpuSample& sample, Seconds interval, const Needs& needs) {
-  // There are also samples after events, and between long intervals.
+  // There are also samples after events, between long intervals, and while someone watches.
   if (sample.state != GpuState::up || sample.taken_at < next_sample_at_) return;
-  next_sample_at_ = sample.taken_at + interval - std::min(interval / 2, 2.0);
+  next_sample_at_ = std::max(next_sample_at_, sample.taken_at - (interval / 2)) + interval;
 
   // A slice's id is used again after a re-slice.
   std::erase_if(xids_, [&](const Xid& xid) {

@@ -29,6 +29,9 @@ struct Needs {
   std::function<bool(std::string_view key)> copies_pod_label{};
   JobFileFolder job_folder{};
 
+  bool history = false;
+  bool at_once = false;  ///< someone waits for the first Snapshot that is whole
+
   bool driver_counts = false;
   bool tallies = false;
   Seconds xid_window = 0;

@@ -154,6 +154,7 @@ struct Attribution {
   std::vector<SourceStatus> sources{};
   unsigned unmapped_allocations = 0;
   std::shared_ptr<const JobFiles> job_files{};
+  bool settling = false;  ///< some source has yet to answer
 
   /// Null unless that source is in use.
   const SourceStatus* source(std::string_view name) const;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "model/health.hpp"
 #include "model/owner.hpp"
 
 namespace gpumeter {
@@ -17,6 +18,7 @@ namespace gpumeter {
 struct XidCount {
   std::uint64_t count = 0;
   std::optional<Seconds> last_seen{};  ///< on the wall clock
+  bool since_reset = false;
 };
 
 /// What has happened on a GPU since the agent started, and within the windows that were asked for.
@@ -46,6 +48,7 @@ struct Gpu {
   std::vector<Workload> workloads{};
   std::vector<Allocation> allocations{};
   Tallies tallies{};
+  Verdict health{};
 
   // Empty unless the GPU is up.
   Readings readings{};
@@ -57,6 +60,9 @@ struct Gpu {
   bool events_watched = false;
 
   bool up() const { return state == GpuState::up; }
+
+  /// Its utilisation; under MIG, its slices' activity by their size.
+  Value load() const;
 
   /// A reading as other tools serve it: a meter is not carried across resets.
   Value as_read(Slot slot) const {
@@ -76,6 +82,12 @@ struct Restarts {
   std::uint64_t driver = 0;  ///< it was missing, reloaded, or had gained or lost a GPU
 };
 
+struct HostLoad {
+  std::vector<std::optional<double>> cores{};  ///< the busy share of each, by its number
+  std::optional<double> memory_total{};
+  std::optional<double> memory_available{};
+};
+
 struct Snapshot {
   Seconds taken_at = 0;    ///< on the wall clock
   Seconds good_until = 0;  ///< on the steady clock. Another is due well before then
@@ -85,6 +97,7 @@ struct Snapshot {
   std::vector<Gpu> gpus{};  ///< by index
   std::vector<UnitSample> units{};
 
+  HostLoad host_load{};  ///< only while someone looks
   Attribution attribution{};
   std::vector<CallCost> call_costs{};
   Restarts restarts{};
@@ -92,11 +105,7 @@ struct Snapshot {
   std::uint64_t failed_rounds = 0;  ///< intervals in which `has_failure`
 
   /// Whether the driver, or a GPU that it still counts, does not answer.
-  bool has_failure() const {
-    if (driver.state != DriverState::ok) return driver.state != DriverState::starting;
-    const auto up = static_cast<std::size_t>(std::ranges::count_if(gpus, &Gpu::up));
-    return up < std::min<std::size_t>(gpus.size(), driver.gpu_count);
-  }
+  bool has_failure() const;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

@@ -1,6 +1,9 @@
 #include "net/gzip.hpp"
 
+#include <endian.h>
 #include <libdeflate.h>
+
+#include <cstring>
 
 namespace gpumeter::net {
 
@@ -15,6 +18,20 @@ std::string Gzip::compress(std::string_view text) {
   const std::size_t bound = libdeflate_gzip_compress_bound(compressor_.get(), text.size());
   const auto buffer = std::make_unique_for_overwrite<char[]>(bound);  // NOLINT(*-avoid-c-arrays)
   return {buffer.get(), libdeflate_gzip_compress(compressor_.get(), text.data(), text.size(), buffer.get(), bound)};
+}
+
+std::optional<std::string> gunzip(std::string_view bytes, std::size_t limit) {
+  // The last four bytes give the size.
+  std::uint32_t size = 0;
+  if (bytes.size() < sizeof size) return std::nullopt;
+  std::memcpy(&size, bytes.end() - sizeof size, sizeof size);
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (le32toh(size) > limit || !decompressor) return std::nullopt;
+  std::string text(le32toh(size), '\0');
+  const auto result =
+      libdeflate_gzip_decompress(decompressor.get(), bytes.data(), bytes.size(), text.data(), text.size(), nullptr);
+  return result == LIBDEFLATE_SUCCESS ? std::optional(std::move(text)) : std::nullopt;
 }
 
 }  // namespace gpumeter::net

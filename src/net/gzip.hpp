@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,5 +21,8 @@ class Gzip {
 
   std::unique_ptr<libdeflate_compressor, Free> compressor_;
 };
+
+/// Nothing if it is damaged, or would be over `limit` bytes.
+std::optional<std::string> gunzip(std::string_view bytes, std::size_t limit);
 
 }  // namespace gpumeter::net

@@ -107,6 +107,7 @@ class Exchange {
     request.set(http::field::host, server.socket_path.empty() ? server.address.text() : "localhost");
     request.set(http::field::user_agent, fmt::format("gpumeter/{}", version));
     request.set(http::field::accept, "application/json");
+    if (server.accepts_gzip) request.set(http::field::accept_encoding, "gzip");
     if (!server.bearer_token.empty()) request.set(http::field::authorization, "Bearer " + server.bearer_token);
     check(run([&](const Handler& done) { http::async_write(stream, request, done); }, deadline_));
 

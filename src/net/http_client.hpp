@@ -26,6 +26,7 @@ struct Server {
   std::string path_prefix{};
   std::optional<Tls> tls{};
   std::string bearer_token{};
+  bool accepts_gzip = false;  ///< the sink then gets the body as it was sent
 };
 
 /// Takes each piece of a body as it arrives, starting with an empty one once the header has.

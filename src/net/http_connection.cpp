@@ -90,8 +90,8 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   }
 
   void respond(const http::request<http::empty_body>& request, Verdict verdict) {
-    const Request asked{cut(request.target(), "?").first, request[http::field::accept],
-                        request[http::field::accept_encoding]};
+    const auto [path, query] = cut(request.target(), "?");
+    const Request asked{path, request[http::field::accept], request[http::field::accept_encoding], query};
     write(verdict == Verdict::allowed ? handler_(asked) : refusal(verdict), request.keep_alive(),
           request.method() == http::verb::head);
   }

@@ -61,19 +61,19 @@ struct HttpServer::State {
   std::jthread thread{};
 
   /// Asio's own accept would let a probe that starts at that moment inherit the connection.
-  void accept(tcp::acceptor& acceptor) {
-    acceptor.async_wait(tcp::acceptor::wait_read, [this, &acceptor](error_code error) {
+  void accept(tcp::acceptor& acceptor, bool local = false) {
+    acceptor.async_wait(tcp::acceptor::wait_read, [this, &acceptor, local](error_code error) {
       if (error) return;
       for (int fd = 0; (fd = accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
         // A newcomer may be Prometheus, so it is whoever has been quiet longest that makes room.
         if (connections.size() >= limit) connections.front()->close();
         tcp::socket socket(io);
-        std::ignore = socket.assign(acceptor.local_endpoint(error).protocol(), fd, error);
+        std::ignore = socket.assign(local ? tcp::v4() : acceptor.local_endpoint(error).protocol(), fd, error);
         std::ignore = socket.set_option(tcp::no_delay(true), error);
-        serve_connection(std::move(socket), handler, protection.get(), connections);
+        serve_connection(std::move(socket), handler, local ? nullptr : protection.get(), connections);
       }
       if ((errno == EMFILE || errno == ENFILE) && !connections.empty()) connections.front()->close();
-      accept(acceptor);
+      accept(acceptor, local);
     });
   }
 
@@ -151,6 +151,13 @@ Result<std::vector<std::string>> HttpServer::listen_on_inherited() try {
   return addresses;
 } catch (const boost::system::system_error& failed) {
   return failure("cannot listen on systemd's socket: {}", failed.code().message());
+}
+
+void HttpServer::listen_locally(Fd socket) {
+  // Asio only waits, reads and writes, which is the same for any stream.
+  tcp::acceptor& acceptor = state_->acceptors.emplace_back(state_->io, tcp::v4(), socket.release());
+  acceptor.non_blocking(true);
+  state_->accept(acceptor, true);
 }
 
 void HttpServer::start() {

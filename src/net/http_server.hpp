@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/fd.hpp"
 #include "base/result.hpp"
 
 namespace gpumeter::net {
@@ -15,6 +16,7 @@ struct Request {
   std::string_view path;  ///< without the query
   std::string_view accept;
   std::string_view accept_encoding;
+  std::string_view query{};
 };
 
 /// Shared, so that any number of clients are sent one copy.
@@ -50,6 +52,9 @@ class HttpServer {
 
   /// Listens on the sockets that systemd passed, and fails if there are none. Returns "host:port" of each.
   Result<std::vector<std::string>> listen_on_inherited();
+
+  /// Listens on a Unix socket that is bound already. The web configuration does not apply there.
+  void listen_locally(Fd socket);
 
   /// Starts answering. Call it after the last `listen`.
   void start();

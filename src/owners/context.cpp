@@ -1,14 +1,12 @@
 #include "owners/context.hpp"
 
-#include <sys/eventfd.h>
-
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace gpumeter::owners {
 
-Context::Context(Config given) : config(std::move(given)), news_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+Context::Context(Config given) : config(std::move(given)) {}
 
 void Context::report(const std::string& source, const Result<>& outcome) {
   const std::string problem = outcome ? "" : valid_utf8(outcome.error());
@@ -43,12 +41,11 @@ std::vector<SourceStatus> Context::sources() const {
 
 void Context::announce_news() {
   ++version_;
-  eventfd_write(news_.get(), 1);
+  news_.ring();
 }
 
-void Context::clear_news() const {
-  eventfd_t count = 0;
-  eventfd_read(news_.get(), &count);
+void Context::end_question() {
+  if (--open_questions_ == 0 && config.needs.at_once) announce_news();
 }
 
 std::optional<std::string> first_present(const Config& config, std::initializer_list<const char*> paths) {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "base/fd.hpp"
+#include "base/bell.hpp"
 #include "base/result.hpp"
 #include "model/owner.hpp"
 #include "owners/config.hpp"
@@ -31,8 +31,13 @@ class Context {
   void announce_news();
 
   /// Readable while there is news.
-  int news_fd() const { return news_.get(); }
-  void clear_news() const;
+  int news_fd() const { return news_.fd(); }
+  void clear_news() const { news_.clear(); }
+
+  /// Counts the lookups and first polls that have yet to be answered.
+  void begin_question() { ++open_questions_; }
+  void end_question();
+  bool has_open_questions() const { return open_questions_ > 0; }
 
   /// Rises with each piece of news.
   std::uint64_t version() const { return version_; }
@@ -40,7 +45,8 @@ class Context {
  private:
   mutable std::mutex mutex_;
   std::map<std::string, std::string> problems_;
-  Fd news_;
+  Bell news_;
+  std::atomic<int> open_questions_ = 0;
   std::atomic<std::uint64_t> version_ = 1;
 };
 

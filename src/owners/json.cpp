@@ -42,6 +42,10 @@ std::string Json::text() const {
   return value_ != nullptr && value_->is_string() ? std::string(std::string_view(value_->get_string())) : "";
 }
 
+std::optional<double> Json::number() const {
+  return value_ != nullptr && value_->is_number() ? std::optional(value_->to_number<double>()) : std::nullopt;
+}
+
 std::optional<std::int64_t> Json::integer() const {
   return value_ != nullptr && value_->is_int64() ? std::optional(value_->get_int64()) : std::nullopt;
 }

@@ -49,6 +49,7 @@ class Lookup {
     if (!entry.queued && now >= entry.ask_again_at) {
       entry.queued = true;
       entry.hint = hint;
+      if (!std::exchange(shared_->at_work, true)) shared_->context->begin_question();
       shared_->queue.push_back(key);
       shared_->work.notify_one();
       if (!std::exchange(started_, true)) std::thread([shared = shared_] { shared->serve(); }).detach();
@@ -104,6 +105,7 @@ class Lookup {
         busy_since.reset();
         context->withdraw(source, stuck);
         if (const auto entry = entries.find(key); entry != entries.end()) store(entry->second, std::move(fetched));
+        if (queue.empty() && std::exchange(at_work, false)) context->end_question();
       }
     }
 
@@ -132,6 +134,7 @@ class Lookup {
     std::unordered_map<std::string, Entry> entries;
     std::deque<std::string> queue;
     std::optional<Seconds> busy_since;
+    bool at_work = false;
     bool stopped = false;
   };
 

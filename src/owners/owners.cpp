@@ -56,6 +56,7 @@ struct Owners::State {
   std::vector<OwnerName> unsure;
   bool has_scheduler = false;
   unsigned unmapped = 0;
+  bool settling = true;
 
   std::uint64_t reviewed_version = 0;
   Seconds reviewed_at = 0;
@@ -114,6 +115,7 @@ Owners::News Owners::review(std::span<const InventoryEntry> inventory, Seconds n
   News news;
   if (now - state.tidied_at >= tidy_period) state.tidy(now);
   state.context->clear_news();
+  const bool was_asking = state.context->has_open_questions();
   const std::uint64_t version = state.context->version();
   const bool waiting = state.claims.any_pending() || (state.slurm && state.slurm->awaits_a_job());
   if (std::exchange(state.reviewed_version, version) != version ||
@@ -121,6 +123,8 @@ Owners::News Owners::review(std::span<const InventoryEntry> inventory, Seconds n
     state.reviewed_at = now;
     state.ask_sources(news, now);
   }
+  state.settling = was_asking || state.context->has_open_questions() || state.context->version() != version ||
+                   state.claims.any_pending();
   news.changed = state.place(inventory) || news.changed;
   return news;
 }
@@ -134,7 +138,8 @@ std::span<const Allocation> Owners::allocations(const Identity& gpu) const {
 bool Owners::has_scheduler() const { return state_->has_scheduler; }
 std::span<const OwnerName> Owners::unsure() const { return state_->unsure; }
 Attribution Owners::attribution() const {
-  return {state_->context->sources(), state_->unmapped, state_->job_files ? state_->job_files->latest() : nullptr};
+  return {state_->context->sources(), state_->unmapped, state_->job_files ? state_->job_files->latest() : nullptr,
+          state_->settling};
 }
 
 }  // namespace gpumeter::owners

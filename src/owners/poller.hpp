@@ -19,10 +19,12 @@ class Poller {
   };
 
   Poller(ContextPtr context, std::function<Outcome()> poll) {
+    context->begin_question();
     std::thread([shared = shared_, context = std::move(context), poll = std::move(poll)] {
-      while (true) {
+      for (bool first = true;; first = false) {
         Outcome outcome = poll();
         if (outcome.value && shared->replace(std::move(*outcome.value))) context->announce_news();
+        if (first) context->end_question();
         const Seconds polled_at = steady_now();
         if (!shared->alarm.sleep_until(polled_at + outcome.pause)) return;
         std::this_thread::sleep_for(as_duration(polled_at + least_pause - steady_now()));

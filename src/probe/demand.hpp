@@ -1,26 +1,31 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
-#include "model/catalog.hpp"
+#include "probe/protocol.hpp"
 
 namespace gpumeter::probe {
 
-/// The readings that the agent wants now, which change when it reloads a list of fields. Any thread may use it.
+/// What the agent wants now. It changes with a reloaded list of fields, and as live views come and go. Any thread may
+/// use it.
 class Demand {
  public:
-  explicit Demand(const ReadingSet& wanted) : wanted_(wanted) {}
+  explicit Demand(const Plan& plan) : wanted_(plan.wanted), watched_(plan.watched) {}
+
+  bool watched() const { return watched_; }
 
   ReadingSet get() const {
     const std::scoped_lock lock(mutex_);
     return wanted_;
   }
 
-  void set(const ReadingSet& wanted) {
+  void set(const Plan& plan) {
     const std::scoped_lock lock(mutex_);
-    wanted_ = wanted;
-    if (listener_) listener_();
+    const bool newly_watched = !watched_.exchange(plan.watched) && plan.watched;
+    const bool changed = std::exchange(wanted_, plan.wanted) != plan.wanted;
+    if (listener_ && (changed || newly_watched)) listener_();
   }
 
   /// Once this returns, the former listener is not running and will not run again.
@@ -32,6 +37,7 @@ class Demand {
  private:
   mutable std::mutex mutex_;
   ReadingSet wanted_;
+  std::atomic<bool> watched_;
   std::function<void()> listener_;
 };
 

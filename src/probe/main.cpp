@@ -68,13 +68,13 @@ void main() {
 
   // No thread runs exit handlers or joins another on the way out: any of them may be stuck in the driver.
   Alarm ending;
-  Demand demand(plan->wanted);
+  Demand demand(*plan);
   std::thread([&] {
     run_session(*plan, demand, **board, channel, ending);
     std::_Exit(EXIT_SUCCESS);
   }).detach();
   std::thread([&] {
-    while (const auto next = await_plan(channel, signals.get())) demand.set(next->wanted);
+    while (const auto next = await_plan(channel, signals.get())) demand.set(*next);
     ending.stop();
   }).detach();
 

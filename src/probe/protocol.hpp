@@ -2,6 +2,7 @@
 
 // What the agent and the probe say to each other. Both ends are the same binary, so the format has no version.
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 #include <optional>
@@ -26,7 +27,12 @@ struct Avoid {
   Seconds until = 0;
 };
 
-/// The agent's first message. Of any later one, only `wanted` counts.
+struct Pace {
+  Seconds interval;
+  Seconds round;  ///< between Samples
+};
+
+/// The agent's first message. Of any later one, only `wanted` and `watched` count.
 struct Plan {
   std::string library{};  ///< empty to search for it
   std::string rootfs{};
@@ -37,9 +43,13 @@ struct Plan {
   bool use_gpm = true;
   std::vector<Avoid> avoid{};
   Seconds record_for = 0;  ///< if set, the probe makes one Recording instead of Samples
+  bool watched = false;    ///< someone has a live view open
 
-  /// The time between Samples. Busy time comes from a buffer that holds about 14 s, so it is drained at least every 10.
-  Seconds round() const { return wanted.has(Reading::busy) ? interval / std::ceil(interval / 10) : interval; }
+  /// Busy time comes from a buffer that holds about 14 s, so it is drained at least every 10.
+  Pace pace(bool is_watched) const {
+    const Seconds now = is_watched ? std::min(interval, 1.0) : interval;
+    return {now, wanted.has(Reading::busy) ? now / std::ceil(now / 10) : now};
+  }
 };
 
 struct Recording {

@@ -64,9 +64,10 @@ void Schedule::refresh() {
   for (Task& task : tasks_) task.due = 0;
 }
 
-void Schedule::run(Seconds now) {
+void Schedule::run(Seconds now, Pace pace) {
+  interval_ = pace.interval;
   // Rounds start a little late, each by its own amount: what is due before the middle of this one is taken now.
-  const Seconds horizon = now + (gpu_.plan.round() / 2);
+  const Seconds horizon = now + (pace.round / 2);
   std::vector<Cell*> due;
   due.reserve(cells_.size());
   for (Cell& cell : cells_) {
@@ -127,7 +128,7 @@ bool Schedule::settle(Cell& cell, Value raw, Seconds now) {
 }
 
 Seconds Schedule::next_due(Cadence cadence, Absence outcome, Seconds now) const {
-  const Seconds interval = gpu_.plan.interval;
+  const Seconds interval = interval_;
   if (outcome == Absence::unsupported) return now + std::max(retry_unsupported, interval);
   if (cadence == every_round) return now;
   if (outcome == Absence::denied) return now + std::max(minute, interval);

@@ -15,7 +15,7 @@ class Schedule {
   /// Changes what is read. What is still wanted carries on without a gap.
   void want(const ReadingSet& wanted);
 
-  void run(Seconds now);
+  void run(Seconds now, Pace pace);
 
   /// Makes everything due, and tries again what was unsupported: for after an event or a change of mode.
   void refresh();
@@ -39,6 +39,7 @@ class Schedule {
   Seconds next_due(Cadence cadence, Absence outcome, Seconds now) const;
 
   Gpu& gpu_;
+  Seconds interval_ = 0;  // of the present run
   std::optional<ReadingSet> wanted_;
   std::vector<Row> rows_;
   std::vector<Cell> cells_;

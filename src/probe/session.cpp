@@ -54,9 +54,12 @@ void sample(Session& session, Caller& driver, unsigned gpu_count) {
   {
     std::deque<Worker> workers;
     for (unsigned index = 0; index < std::min(gpu_count, most_gpus); ++index) workers.emplace_back(session, index);
-    const Sweeper sweeper(session, workers);
+    Sweeper sweeper(session, workers);
     const EventWatcher watcher(session, workers);
-    session.demand.on_change([&workers] { std::ranges::for_each(workers, &Worker::refresh); });
+    session.demand.on_change([&] {
+      std::ranges::for_each(workers, &Worker::refresh);
+      sweeper.wake();
+    });
 
     const auto units =
         session.plan.wanted.has(Reading::unit_temperature) ? find_units(driver) : std::vector<nvml::Unit>{};

@@ -20,6 +20,7 @@ struct Session {
   Seconds started_at = steady_now();
   nvml::EventSet events = nullptr;
 
+  Pace pace() const { return plan.pace(demand.watched()); }
   Caller caller(unsigned lane) const { return {library, board, lane, plan.avoid}; }
 
   /// The next time that lies a whole number of `period`s after the start, so that all GPUs are read together.

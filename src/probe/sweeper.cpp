@@ -14,13 +14,14 @@ Sweeper::Sweeper(Session& session, std::deque<Worker>& workers)
 }
 
 Sweeper::~Sweeper() {
+  alarm_.stop();
   sweeping_.join();
   call_for_help_at(steady_now());
 }
 
 Seconds Sweeper::next_deadline() const {
   constexpr Seconds longest_sweep = 0.1;
-  const Seconds round = session_.plan.round();
+  const Seconds round = session_.pace().round;
   return session_.next_tick(round) + std::min(longest_sweep, round / 4);
 }
 
@@ -31,7 +32,7 @@ void Sweeper::call_for_help_at(Seconds time) {
 }
 
 void Sweeper::sweep() {
-  while (session_.ending.sleep_until(session_.next_tick(session_.plan.round()))) {
+  while (alarm_.sleep_until(session_.next_tick(session_.pace().round))) {
     for (Worker& worker : workers_) worker.take_round_if_due();
     session_.channel.flush();
     call_for_help_at(next_deadline());

@@ -18,6 +18,9 @@ class Sweeper {
   /// `session.ending` must have been stopped.
   ~Sweeper();
 
+  /// For when rounds are to come sooner than the one that it is waiting for.
+  void wake() { alarm_.ring(); }
+
  private:
   void sweep();
   void stand_by();
@@ -26,6 +29,7 @@ class Sweeper {
 
   Session& session_;
   std::deque<Worker>& workers_;
+  Alarm alarm_;
   Fd timer_;  // moved on after each sweep, so that it wakes no one while all is well
   std::jthread sweeping_;
   std::jthread standing_by_;

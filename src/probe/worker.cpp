@@ -56,7 +56,7 @@ void Worker::take_round_if_due() {
   const std::unique_lock lock(working_, std::try_to_lock);
   if (!lock || steady_now() < due_ || session_.ending.stopped()) return;
   take_round();
-  due_ = session_.next_tick(session_.plan.round());
+  due_ = session_.next_tick(session_.pace().round);
 }
 
 void Worker::take_round() {
@@ -66,7 +66,7 @@ void Worker::take_round() {
     GpuSample& sample = gpu_->sample;
     sample.span = sample.taken_at > 0 ? now - sample.taken_at : 0;
     sample.taken_at = now;
-    schedule_->run(now);
+    schedule_->run(now, session_.pace());
     watch_events();
   }
 

@@ -22,11 +22,6 @@ Result<std::string> find_simulator() {
   return failure("--demo needs the simulator, which is not at {}", installed.native());
 }
 
-std::string default_runtime() {
-  const std::string own = variable("XDG_RUNTIME_DIR");
-  return geteuid() != 0 && !own.empty() ? under(own, "gpumeter") : "/run/gpumeter";
-}
-
 Result<> use_simulator(const HostOptions& options, Host& host) {
   AgentConfig& config = host.config;
   const auto simulator = options.library.empty() ? find_simulator() : options.library;
@@ -62,6 +57,13 @@ owners::Config find_sources(const HostOptions& options) {
 
 }  // namespace
 
+std::vector<std::string> runtime_folders(const HostOptions& options) {
+  if (!options.runtime.empty()) return {options.runtime};
+  const std::string own = variable("XDG_RUNTIME_DIR");
+  if (geteuid() == 0 || own.empty()) return {"/run/gpumeter"};
+  return {under(own, "gpumeter"), "/run/gpumeter"};
+}
+
 Result<Host> choose_host(const HostOptions& options) {
   Host host;
   host.config.driver = {options.library, {}, !options.no_gpm};
@@ -74,7 +76,8 @@ Result<Host> choose_host(const HostOptions& options) {
   if (!options.mounted_procfs.empty() && access(mounted.c_str(), F_OK) == 0) paths.procfs = mounted;
   if (!options.procfs.empty()) paths.procfs = options.procfs;
   if (!options.sysfs.empty()) paths.sysfs = options.sysfs;
-  paths.runtime = options.runtime.empty() ? default_runtime() : options.runtime;
+  if (options.demo.empty() || !options.procfs.empty()) host.config.load_procfs = paths.procfs;
+  paths.runtime = runtime_folders(options).front();
   host.config.owners = find_sources(options);
   return host;
 }

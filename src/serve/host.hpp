@@ -25,6 +25,9 @@ struct Host {
   std::unique_ptr<ScratchDirectory> scratch;
 };
 
+/// Where an agent of this user's keeps its state, and then where root's does.
+std::vector<std::string> runtime_folders(const HostOptions& options);
+
 Result<Host> choose_host(const HostOptions& options);
 
 }  // namespace gpumeter

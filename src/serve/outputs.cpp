@@ -28,6 +28,7 @@ Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters
   // The JSON API has all that the native vocabulary has.
   const bool has_json = !options.site.path_of(Site::Page::snapshot).empty();
   if (has_json && !options.serves("native")) native::make_vocabulary(0)->add_needs(outputs.needs);
+  outputs.needs.history = has_json;
   if (options.pcie_sample) outputs.needs.readings.add(Reading::pcie_spot_throughput);
   return outputs;
 }

@@ -1,12 +1,12 @@
 #include "serve/reloader.hpp"
 
-#include <sys/eventfd.h>
 #include <sys/inotify.h>
 
 #include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "base/bell.hpp"
 #include "base/log.hpp"
 
 namespace gpumeter {
@@ -52,14 +52,14 @@ struct Reloader::Shared {
     log::info(topic, "serving the fields of " + source.origin());
     const std::scoped_lock lock(mutex);
     loaded = std::move(*counters);
-    eventfd_write(ready.get(), 1);
+    ready.ring();
   }
 
   CountersSource source;
   Fd hangups;
   Fd notices{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
   unsigned attempts = 0;
-  Fd ready{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  Bell ready;
   std::mutex mutex;
   std::optional<dcgm::Counters> loaded;
 };
@@ -69,12 +69,11 @@ Reloader::Reloader(CountersSource source, Fd hangups)
   std::thread([shared = shared_] { shared->run(); }).detach();
 }
 
-int Reloader::fd() const { return shared_->ready.get(); }
+int Reloader::fd() const { return shared_->ready.fd(); }
 
 std::optional<dcgm::Counters> Reloader::take() {
   const std::scoped_lock lock(shared_->mutex);
-  eventfd_t count = 0;
-  eventfd_read(shared_->ready.get(), &count);
+  shared_->ready.clear();
   return std::exchange(shared_->loaded, std::nullopt);
 }
 

@@ -1,26 +1,17 @@
 #include "serve/serve.hpp"
 
-#include <sys/resource.h>
-
 #include <csignal>
 #include <filesystem>
 
 #include "agent/agent.hpp"
 #include "export/endpoints.hpp"
+#include "serve/local_socket.hpp"
 #include "serve/outputs.hpp"
 #include "serve/reloader.hpp"
 #include "serve/remarks.hpp"
 
 namespace gpumeter {
 namespace {
-
-/// Each process on a GPU takes one, and the usual soft limit is 1024.
-void allow_all_descriptors() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
-  setrlimit(RLIMIT_NOFILE, &files);
-}
 
 Site site_for(const ServeOptions& options) {
   Site site = options.site;
@@ -44,6 +35,15 @@ Result<std::vector<std::string>> listen(net::HttpServer& server, const ServeOpti
     addresses.push_back(*bound);
   }
   return addresses;
+}
+
+/// Where the web configuration asks for a password or a certificate, the socket must not be a way round it.
+void listen_locally(net::HttpServer& server, LocalSocket& local, const ServeOptions& options,
+                    const std::string& folder) {
+  auto socket = local.open(options.web_config.empty());
+  if (socket) return server.listen_locally(std::move(*socket));
+  log::info("local", fmt::format("`gpumeter status` will not find this agent, which has no socket in {}: {}", folder,
+                                 socket.error()));
 }
 
 void announce(const std::string& address, bool secure, const ServeOptions& options) {
@@ -85,13 +85,15 @@ Result<> serve(const ServeOptions& options) {
   net::HttpServer server([&endpoints](const net::Request& request) { return endpoints.respond(request); });
   const auto addresses = listen(server, options);
   if (!addresses) return std::unexpected(addresses.error());
+  std::error_code not_fatal;
+  if (config.needs.ledger) std::filesystem::create_directories(config.paths.runtime, not_fatal);
+  LocalSocket local(config.paths.runtime);
+  if (config.needs.history) listen_locally(server, local, options, config.paths.runtime);
   Agent agent(config, latest);
   server.start();
   for (const std::string& address : *addresses) announce(address, server.uses_tls(), options);
   if (options.has_counters()) log::info("counters", "serving the fields of " + source.origin());
 
-  std::error_code not_fatal;
-  if (config.needs.ledger) std::filesystem::create_directories(config.paths.runtime, not_fatal);
   std::optional<Reloader> reloader;
   if (options.has_counters()) reloader.emplace(std::move(source), std::exchange(hangups, {}));
   Remarks remarks;

@@ -53,7 +53,7 @@ TEST(ThreadedSession, EachGpuIsSampledAndAskedOnlyForWhatIsWanted) {
   Pair pair;
   const auto board = SharedBoard::create();
   Alarm ending;
-  Demand demand(plan.wanted);
+  Demand demand(plan);
   std::jthread session([&] { run_session(plan, demand, **board, pair.far, ending); });
 
   std::map<unsigned, int> samples;

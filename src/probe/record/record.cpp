@@ -111,7 +111,7 @@ class GpuRecorder {
         whole_{{driver, latencies}} {}
 
   void take_round() {
-    schedule_.run(steady_now());
+    schedule_.run(steady_now(), gpu_.plan.pace(false));
     const GpuSample& sample = gpu_.sample;
     whole_.interview.ask_gpu(gpu_);
     whole_.add_round(sample.readings, sample.processes, std::nullopt);

@@ -1,5 +1,4 @@
-#include "base/files.hpp"
-#include "base/text.hpp"
+#include "base/meminfo.hpp"
 #include "probe/subject.hpp"
 
 namespace gpumeter::probe {
@@ -59,9 +58,9 @@ Group on_gpu_and_slices(const std::vector<Reading>& gives, Absence (*read)(Calle
   return {gives, every_interval, run, {Reading::mig_enabled}};
 }
 
-Value meminfo_bytes(std::string_view meminfo, std::string_view key) {
-  const auto kibibytes = parse_number<double>(cut(value_of_line(meminfo, key), " ").first);
-  return kibibytes ? kibi(*kibibytes) : std::unexpected(Absence::failed);
+Value meminfo_bytes(const Meminfo& meminfo, std::string_view key) {
+  const auto bytes = meminfo.bytes(key);
+  return bytes ? Value(*bytes) : std::unexpected(Absence::failed);
 }
 
 Value process_memory(const Gpu& gpu) {
@@ -79,7 +78,7 @@ Absence read_unified(Gpu& gpu) {
   const Value total = gpu.value(Reading::memory_total);
   if (total || gpu.mig_enabled()) return Absence::unsupported;
   if (total.error() != Absence::unsupported) return Absence::pending;
-  const std::string meminfo = read_file(under(gpu.plan.procfs, "meminfo")).value_or("");
+  const Meminfo meminfo(gpu.plan.procfs);
   gpu.set(Reading::memory_unified, 1);
   gpu.set(Reading::unified_memory_total, meminfo_bytes(meminfo, "MemTotal:"));
   gpu.set(Reading::unified_memory_available, meminfo_bytes(meminfo, "MemAvailable:"));

@@ -104,8 +104,9 @@ Subject nvlink(Gpu& gpu) {
   using direction::receive;
   using direction::transmit;
   const unsigned links = gpu.links = count_links(gpu);
+  // Each round, since the agent takes a count that stands still for a link that is idle.
   const auto traffic = [links](Slot slot, std::vector<Way> ways) {
-    return Row{slot, every_interval, std::move(ways), links};
+    return Row{slot, every_round, std::move(ways), links};
   };
   const auto errors = [links](Part type, std::vector<Way> ways) {
     return Row{{Reading::nvlink_link_errors, type}, every_minute, std::move(ways), links};

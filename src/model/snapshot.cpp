@@ -1,0 +1,22 @@
+#include "model/snapshot.hpp"
+
+namespace gpumeter {
+
+Value Gpu::load() const {
+  if (slices.empty()) return readings.get(Reading::utilization);
+  double sum = 0;
+  for (const Slice& slice : slices) {
+    const Value activity = slice.readings.get(Reading::graphics_activity);
+    if (!activity || !slice.weight) return activity ? std::unexpected(Absence::unsupported) : activity;
+    sum += *activity * *slice.weight;
+  }
+  return sum;
+}
+
+bool Snapshot::has_failure() const {
+  if (driver.state != DriverState::ok) return driver.state != DriverState::starting;
+  const auto up = static_cast<std::size_t>(std::ranges::count_if(gpus, &Gpu::up));
+  return up < std::min<std::size_t>(gpus.size(), driver.gpu_count);
+}
+
+}  // namespace gpumeter

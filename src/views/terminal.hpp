@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpumeter::views {
+
+/// What standard output can show.
+struct Terminal {
+  unsigned width = 0;  ///< 0 for no limit
+  bool colour = false;
+  bool unicode = false;
+
+  /// Honours COLUMNS, NO_COLOR, TERM=dumb and the locale.
+  static Terminal detect();
+};
+
+/// The columns that printable UTF-8 takes.
+unsigned columns_of(std::string_view text);
+
+/// Printable UTF-8 in at most `width` columns. If any is cut off, `mark` ends it.
+std::string fitted(std::string_view text, unsigned width, std::string_view mark);
+
+}  // namespace gpumeter::views
