@@ -7,7 +7,6 @@
 #include "base/footprint.hpp"
 #include "base/host_name.hpp"
 #include "base/log.hpp"
-#include "health/verdict.hpp"
 
 namespace gpumeter {
 namespace {
@@ -21,7 +20,8 @@ constexpr Seconds longest_delay = 5;
 void report(const DriverStatus& driver) {
   if (driver.state == DriverState::starting) return;
   if (driver.state != DriverState::ok)
-    return log::warn("driver", fmt::format("{}: {}", name_of(driver.state), driver.detail));
+    return log::report(is_resting(driver.state) ? log::Level::info : log::Level::warn, "driver",
+                       fmt::format("{}: {}", name_of(driver.state), driver.detail));
   log::info("driver", fmt::format("{} GPU{} on driver {}{}", driver.gpu_count, driver.gpu_count == 1 ? "" : "s",
                                   driver.version, driver.simulated ? " (SIMULATED: no reading is real)" : ""));
 }
@@ -44,36 +44,54 @@ Agent::Agent(AgentConfig config, LatestSnapshot& latest)
       supervisor_(config_),
       books_(config_),
       gpus_(config_),
+      health_(config_, gpus_, books_),
+      sleep_(config_),
       host_(host_name()),
       host_meter_(config_.load_procfs) {
+  if (!config_.host_is_simulated) books_.start();
   publish();
 }
 
-Result<> Agent::step(std::array<pollfd, 2>& others, Seconds deadline) {
+Result<> Agent::step(std::span<pollfd> others, Seconds deadline) {
+  enum Source : std::uint8_t { from_probe, from_owners, from_watcher, from_kernel, sources };
   supervisor_.set_watched(latest_.has_watcher());
-  std::array<pollfd, 5> watched{{others[0],
-                                 others[1],
-                                 {supervisor_.fd(), POLLIN, 0},
-                                 {has_news_ ? -1 : books_.news_fd(), POLLIN, 0},
-                                 {latest_.new_watcher.fd(), POLLIN, 0}}};
-  poll_until(watched, std::min({publish_at_, supervisor_.next_step(), deadline}));
-  others = {watched[0], watched[1]};
-  if (others[0].revents != 0 || others[1].revents != 0) return {};
-  if (watched[3].revents != 0) take_news();
-  if (watched[4].revents != 0) latest_.new_watcher.clear();
+  supervisor_.set_rest(reason_to_rest());
+  std::vector<pollfd> watched{{supervisor_.fd(), POLLIN, 0},
+                              {has_news_ ? -1 : books_.news_fd(), POLLIN, 0},
+                              {latest_.new_watcher.fd(), POLLIN, 0},
+                              {knows_gpus_ ? health_.log().fd() : -1, POLLIN, 0}};
+  watched.insert(watched.end(), others.begin(), others.end());
+  const DriverStatus& driver = supervisor_.status();
+  // A driver that has just come up is published with its first round, not before.
+  const auto went_wrong = [&] { return driver.state != published_state_ && driver.state != DriverState::ok; };
+  poll_until(watched,
+             went_wrong() ? 0 : std::min({publish_at_, supervisor_.next_step(), sleep_.next_check(), deadline}));
+  std::ranges::copy(std::span(watched).subspan(sources), others.begin());
+  if (watched[from_owners].revents != 0) take_news();
+  if (watched[from_watcher].revents != 0) latest_.new_watcher.clear();
+  if (watched[from_kernel].revents != 0 || (knows_gpus_ && health_.log().must_be_asked())) read_kernel_log();
 
   for (probe::Message& message : supervisor_.step()) {
     std::visit([this](auto& content) { this->take(std::move(content)); }, message);
   }
-  const DriverStatus& driver = supervisor_.status();
   if (driver.bad_scenario && !ever_attached_) return std::unexpected(driver.detail);
   ever_attached_ = ever_attached_ || driver.state == DriverState::ok;
 
-  // A driver that has just come up is published with its first round, not before.
-  const bool went_wrong = driver.state != published_state_ && driver.state != DriverState::ok;
   const bool round_complete = round_began_ && gpus_.all_heard_since(*round_began_);
-  if (went_wrong || round_complete || steady_now() >= publish_at_) publish();
+  if (went_wrong() || round_complete || steady_now() >= publish_at_) publish();
   return {};
+}
+
+std::optional<DriverState> Agent::reason_to_rest() {
+  const bool sleepy = sleep_.wants_rest(steady_now());
+  if (released_) return DriverState::released;
+  return sleepy ? std::optional(DriverState::asleep) : std::nullopt;
+}
+
+void Agent::read_kernel_log() {
+  const auto news = health_.read_log();
+  if (news.any) publish_within(longest_grace);
+  if (news.alarming) supervisor_.raise_alarm();
 }
 
 void Agent::want(const ReadingSet& readings) {
@@ -81,8 +99,10 @@ void Agent::want(const ReadingSet& readings) {
 }
 
 void Agent::take(const DriverStatus& status) {
+  books_.start();
+  health_.take(status);
   if (status.state != DriverState::ok) return;
-  gpus_.begin_session(status.gpu_count);
+  gpus_.begin_session(status);
   round_began_ = steady_now();
   publish_within(longest_grace);
 }
@@ -91,7 +111,9 @@ void Agent::take(GpuSample sample) {
   if (!round_began_) round_began_ = steady_now();
   publish_within(longest_grace);
   Increases increases;
-  books_.book(gpus_.take(std::move(sample), increases), increases, latest_.has_viewer());
+  GpuTable::Record& record = gpus_.take(std::move(sample), increases);
+  health_.take(record, increases);
+  books_.book(record, increases, latest_.has_viewer());
 }
 
 void Agent::take(UnitSample unit) {
@@ -102,7 +124,7 @@ void Agent::take(UnitSample unit) {
 
 void Agent::take(const XidEvent& event) {
   publish_within(longest_grace);
-  gpus_.count(event);
+  health_.take(event);
 }
 
 /// A name is served as soon as it is known, not a round later. A stream of news makes a few Snapshots a second.
@@ -138,6 +160,7 @@ void Agent::publish() {
                     .host = host_,
                     .driver = supervisor_.status(),
                     .attribution = books_.attribution(),
+                    .kernel_log_problem = health_.log().problem(),
                     .call_costs = supervisor_.call_costs(),
                     .restarts = supervisor_.restarts(),
                     .invalid_readings = gpus_.invalid_readings()};
@@ -146,13 +169,15 @@ void Agent::publish() {
       snapshot.driver.state, [this](unsigned index) { return supervisor_.call_blocking(index); },
       [&](GpuTable::Record& record, Gpu gpu) {
         books_.present(record, gpu);
-        if (config_.needs.ledger) gpu.health = health::judge(gpu);
+        health_.present(record, gpu);
         snapshot.gpus.push_back(std::move(gpu));
       });
   for (const auto& [index, unit] : units_) {
     if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
   }
   note_stall(snapshot);
+  knows_gpus_ = knows_gpus_ || (ever_attached_ && snapshot.gpus.size() >= snapshot.driver.gpu_count);
+  sleep_.observe(snapshot, latest_.has_watcher(), now);
   if (snapshot.has_failure() && now >= count_failure_at_) {
     ++failed_rounds_;
     count_failure_at_ = now + (0.9 * config_.interval);

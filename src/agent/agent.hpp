@@ -1,7 +1,8 @@
 #pragma once
 
-#include "agent/bookkeeper.hpp"
+#include "agent/health_keeper.hpp"
 #include "agent/host_meter.hpp"
+#include "agent/sleep_watch.hpp"
 #include "agent/supervisor.hpp"
 #include "model/latest_snapshot.hpp"
 
@@ -15,9 +16,13 @@ class Agent {
 
   /// Waits for the next thing to do, for one of `others` or until `deadline`, and does it. Fails only if the simulator
   /// cannot read its scenario.
-  Result<> step(std::array<pollfd, 2>& others, Seconds deadline = 1e18);
+  Result<> step(std::span<pollfd> others, Seconds deadline = 1e18);
 
   void want(const ReadingSet& readings);
+
+  /// While it is released, the agent keeps out of the driver. `holder` is empty once it has let go.
+  void set_released(bool released) { released_ = released; }
+  std::string holder() const { return supervisor_.holder(); }
 
  private:
   void take(const DriverStatus& status);
@@ -29,6 +34,8 @@ class Agent {
   void take(const probe::Recording& /*never asked for*/) {}
 
   void take_news();
+  void read_kernel_log();
+  std::optional<DriverState> reason_to_rest();
   void publish_within(Seconds delay);
   void publish();
   void give_back_memory(Seconds now);
@@ -38,6 +45,8 @@ class Agent {
   Supervisor supervisor_;
   Bookkeeper books_;
   GpuTable gpus_;
+  HealthKeeper health_;
+  SleepWatch sleep_;
   std::map<unsigned, std::pair<Seconds, UnitSample>> units_;  // with the time of each
   std::string host_;
   HostMeter host_meter_;
@@ -46,6 +55,8 @@ class Agent {
   Seconds give_back_at_ = steady_now() + 0.5;  // once the first round is over
   bool has_started_up_ = false;
   bool ever_attached_ = false;
+  bool knows_gpus_ = false;  // until then, the kernel keeps its lines for us
+  bool released_ = false;
   std::uint64_t failed_rounds_ = 0;
   Seconds count_failure_at_ = 0;
   bool has_news_ = false;

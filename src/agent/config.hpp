@@ -20,6 +20,7 @@ struct AgentConfig {
   Seconds interval = 5;
   Paths paths;
   std::string load_procfs = "/proc";  ///< for the host's CPU and memory, which the simulator does not make up
+  bool host_is_simulated = false;     ///< its files are there only once the simulator has been loaded
   DriverConfig driver;
   Needs needs;
   owners::Config owners;

@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "probe/bus.hpp"
 
 namespace gpumeter {
 namespace {
@@ -14,9 +15,6 @@ namespace {
 /// A driver that gives new junk for a UUID each time must not grow the table for ever.
 constexpr std::size_t most_records = 256;
 constexpr Seconds never = 1e18;
-
-/// These start at 0 so that increase() sees the first. They are the hardware faults that NVML's events deliver.
-constexpr std::array important_xids{48U, 64U, 74U, 94U, 95U};
 
 /// Names the readings that the driver refused or got wrong. Returns how many were junk.
 unsigned report_problems(const Identity& identity, const Readings& readings) {
@@ -40,7 +38,7 @@ Readings meters_in(Readings readings) {
 }
 
 void report_state(const Gpu& gpu) {
-  if (gpu.state == GpuState::no_driver) return;
+  if (gpu.state == GpuState::no_driver || is_resting(gpu.state)) return;
   const auto topic = fmt::format("GPU {} {}", gpu.identity.index, gpu.identity.uuid);
   if (gpu.up()) return log::recovered(topic, "up again");
   log::warn(topic, fmt::format("{}{}{}", name_of(gpu.state), gpu.failed_call.empty() ? "" : " in ", gpu.failed_call));
@@ -48,11 +46,12 @@ void report_state(const Gpu& gpu) {
 
 }  // namespace
 
-void GpuTable::begin_session(unsigned gpu_count) {
-  gpu_count_ = gpu_count;
+void GpuTable::begin_session(const DriverStatus& driver) {
+  gpu_count_ = driver.gpu_count;
+  on_bus_ = driver.on_bus;
   session_began_ = steady_now();
   std::erase_if(records_, [&](const Record& record) {
-    return record.identity.uuid.empty() && record.identity.index >= gpu_count;
+    return record.identity.uuid.empty() && record.identity.index >= gpu_count_;
   });
   for (Record& record : records_) record.index.reset();
 }
@@ -76,18 +75,32 @@ void GpuTable::identify(Identity identity) {
   std::erase_if(records_, [&](const Record& record) {
     return !identity.uuid.empty() && record.identity.uuid.empty() && record.identity.index == identity.index;
   });
-  if (known == records_.end()) {
-    if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
-    const bool from_zero = !config_.paths.runtime.empty() && (access(restart_marker(identity).c_str(), F_OK) == 0 ||
-                                                              access(config_.paths.runtime.c_str(), W_OK) != 0);
-    known = records_.insert(records_.end(), {.heard_at = steady_now(), .meters = Meters(from_zero)});
-  }
-  known->index = identity.index;
-  known->identified = true;
-  known->identity = std::move(identity);
+  Record& record = known != records_.end() ? *known : add(identity);
+  record.index = identity.index;
+  record.identified = true;
+  record.identity = std::move(identity);
 }
 
-/// A GPU that cannot give its UUID is taken for the one that last had its index.
+/// Once a total has been carried past a restart of the driver's counter, the next agent must start it at 0. If it
+/// started at the driver's lower count, Prometheus would take all of that count for new use.
+GpuTable::Record& GpuTable::add(Identity identity) {
+  if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
+  const std::string& folder = config_.paths.runtime;
+  const bool from_zero = !folder.empty() && (access(state_file("carried", identity).c_str(), F_OK) == 0 ||
+                                             access(folder.c_str(), W_OK) != 0);
+  return *records_.insert(records_.end(),
+                          {.identity = std::move(identity), .heard_at = steady_now(), .meters = Meters(from_zero)});
+}
+
+GpuTable::Record* GpuTable::record_on(PciAddress address) {
+  Record* found = nullptr;
+  for (Record& record : records_) {
+    // A GPU that was replaced has left its slot to one that is listed now.
+    if (PciAddress::parse(record.identity.pci_bus_id) == address && (found == nullptr || record.index)) found = &record;
+  }
+  return found;
+}
+
 GpuTable::Record& GpuTable::record_at(unsigned index) {
   if (Record* holder = holder_of(index)) return *holder;
   auto last = std::ranges::find_if(
@@ -98,18 +111,15 @@ GpuTable::Record& GpuTable::record_at(unsigned index) {
   return *last;
 }
 
-/// Once a total has been carried past a restart of the driver's counter, the next agent must start it at 0. If it
-/// started at the driver's lower count, Prometheus would take all of that count for new use.
-std::string GpuTable::restart_marker(const Identity& identity) const {
-  return under(config_.paths.runtime, fmt::format("carried-{:x}", std::hash<std::string>{}(identity.uuid)));
+std::string GpuTable::state_file(std::string_view kind, const Identity& gpu) const {
+  return under(config_.paths.runtime, fmt::format("{}-{:x}", kind, std::hash<std::string>{}(gpu.uuid)));
 }
 
 Increases GpuTable::carry_meters(Record& record, GpuSample& sample) {
   const bool had_jumped = record.meters.has_jumped();
   Increases increases = record.meters.apply(sample);
-  for (auto& [code, xid] : record.xids) xid.since_reset = xid.since_reset && !increases.was_reset;
   if (record.meters.has_jumped() && !had_jumped && !config_.paths.runtime.empty())
-    static_cast<void>(write_file(restart_marker(record.identity), ""));
+    static_cast<void>(write_file(state_file("carried", record.identity), ""));
   return increases;
 }
 
@@ -122,23 +132,10 @@ GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
     invalid_readings_ += report_problems(record.identity, sample.readings);
     if (config_.needs.driver_counts) record.driver_counts = meters_in(sample.readings);
     if (config_.needs.tallies) record.tally.take(sample, config_.interval, config_.needs);
-    if (config_.needs.ledger) increases = carry_meters(record, sample);
-    if (sample.events_watched && config_.needs.ledger) {
-      for (const unsigned code : important_xids) record.xids.try_emplace(code);
-    }
+    if (config_.needs.ledger || config_.needs.health) increases = carry_meters(record, sample);
   }
   record.sample = std::move(sample);
   return record;
-}
-
-void GpuTable::count(const XidEvent& event) {
-  Record& record = record_at(event.gpu_index);
-  XidCount& xid = record.xids[event.code];
-  ++xid.count;
-  xid.last_seen = wall_now();
-  xid.since_reset = true;
-  if (config_.needs.tallies) record.tally.take(event, steady_now(), config_.needs);
-  log::warn(fmt::format("GPU {} XID {}", record.identity.index, event.code), "reported by the driver");
 }
 
 bool GpuTable::all_heard_since(Seconds time) const {
@@ -160,30 +157,52 @@ Seconds GpuTable::next_expiry() const {
   return next;
 }
 
+bool GpuTable::all_found() const {
+  return std::ranges::count_if(records_, [](const Record& record) { return record.index.has_value(); }) >= gpu_count_;
+}
+
+/// Adds the GPUs that only the kernel knows, numbered after the rest, and drops those that a VM has been given.
+void GpuTable::compare_with_bus() {
+  const auto has_no_address = [](const Record& record) { return record.index && record.identity.pci_bus_id.empty(); };
+  if (!all_found() || std::ranges::any_of(records_, has_no_address)) return;
+  unsigned index = gpu_count_;
+  for (Identity& gpu : std::exchange(on_bus_, {})) {
+    if (record_on(PciAddress::parse(gpu.pci_bus_id).value_or(PciAddress{})) != nullptr) continue;
+    while (std::ranges::any_of(records_, [&](const Record& other) { return other.identity.index == index; })) ++index;
+    gpu.index = index;
+    add(std::move(gpu)).sample = {.state = GpuState::missing};
+  }
+  std::erase_if(records_, [&](const Record& record) {
+    const auto address = record.index ? std::nullopt : PciAddress::parse(record.identity.pci_bus_id);
+    return address && probe::Bus(config_.paths.sysfs).is_passed_through(*address);
+  });
+}
+
 GpuState GpuTable::state_of(const Record& record, DriverState driver, Seconds now) {
-  const bool fresh = record.sample && now - record.sample->taken_at <= config_.shelf_life();
+  if (is_resting(driver)) return driver == DriverState::released ? GpuState::released : GpuState::asleep;
   const bool interrupted = driver == DriverState::stalled || driver == DriverState::crashed;
   if (driver != DriverState::ok && !interrupted) return GpuState::no_driver;
-  const bool all_found =
-      std::ranges::count_if(records_, [](const Record& other) { return other.index.has_value(); }) >= gpu_count_;
-  if (!record.index && all_found) return GpuState::lost;
+  const bool never_listed = record.sample && record.sample->state == GpuState::missing;
+  if (!record.index && all_found()) return never_listed ? GpuState::missing : GpuState::lost;
   // A GPU stays as it was while a new probe has yet to reach it.
-  const bool awaited =
-      record.sample && record.sample->state != GpuState::up && now - session_began_ <= config_.shelf_life();
-  if (fresh || awaited) return record.sample->state;
+  const bool awaited = record.heard_at < session_began_ && now - session_began_ <= config_.shelf_life();
+  if (awaited && record.shown != GpuState::up && record.shown != GpuState::crashed) return record.shown;
+  const bool fresh = record.sample && now - record.sample->taken_at <= config_.shelf_life();
+  if (fresh || (awaited && record.sample && record.sample->state != GpuState::up)) return record.sample->state;
   return driver == DriverState::crashed ? GpuState::crashed : GpuState::stalled;
 }
 
 void GpuTable::present(DriverState driver, const std::function<std::string(unsigned)>& call_blocking,
                        const std::function<void(Record&, Gpu)>& visit) {
   const Seconds now = steady_now();
-  if (now - session_began_ > config_.shelf_life()) {
+  if (now - session_began_ > config_.shelf_life() && !is_resting(driver)) {
     for (unsigned index = 0; index < gpu_count_; ++index) record_at(index);
   }
+  if (driver == DriverState::ok) compare_with_bus();
   records_.sort([](const Record& a, const Record& b) { return a.identity.index < b.identity.index; });
   for (Record& record : records_) {
     if (!record.sample && now - record.heard_at <= config_.shelf_life()) continue;  // its first sample is on its way
-    Gpu gpu{.identity = record.identity, .state = state_of(record, driver, now), .xids = record.xids};
+    Gpu gpu{.identity = record.identity, .state = state_of(record, driver, now)};
     if (config_.needs.tallies) gpu.tallies = record.tally.at(now, config_.needs);
     if (record.good_at) gpu.sample_age = now - *record.good_at;
     if (gpu.state == GpuState::stalled) {
@@ -192,6 +211,8 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
       gpu.failed_call = record.stuck_in;
     } else if (record.sample && record.sample->state == gpu.state) {
       gpu.failed_call = record.sample->failed_call;
+      gpu.failed_answer = record.sample->failed_answer;
+      gpu.denials = record.sample->denials;
       gpu.readings = record.sample->readings;
       gpu.slices = record.sample->slices;
       gpu.texts = record.sample->texts;
@@ -199,7 +220,7 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
       gpu.events_watched = record.sample->events_watched;
       if (gpu.up()) gpu.driver_counts = record.driver_counts;
     }
-    if (!std::exchange(record.was_up, gpu.up()) || !gpu.up()) report_state(gpu);
+    if (std::exchange(record.shown, gpu.state) != GpuState::up || !gpu.up()) report_state(gpu);
     visit(record, std::move(gpu));
   }
 }

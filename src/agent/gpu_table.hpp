@@ -6,6 +6,8 @@
 #include <string>
 
 #include "agent/config.hpp"
+#include "agent/fault_file.hpp"
+#include "health/verdict.hpp"
 #include "ledger/ledger.hpp"
 #include "ledger/tally.hpp"
 #include "model/snapshot.hpp"
@@ -15,6 +17,22 @@ namespace gpumeter {
 /// Every GPU that has been seen, by UUID, with its newest sample. A GPU that is lost keeps its place and its name.
 class GpuTable {
  public:
+  struct Health {
+    health::XidBook xids;
+    health::Judge judge;
+    FaultFile file;
+    std::optional<double> joules;  ///< the driver's own count
+    std::optional<Seconds> unloaded_at;
+    bool was_good = true;
+  };
+
+  /// A process that has left the GPU. The kernel's log may yet name it.
+  struct Departed {
+    std::uint32_t pid;
+    OwnerPtr owner;
+    Seconds left_at;
+  };
+
   struct Record {
     Identity identity{};
     std::optional<unsigned> index{};  ///< in the running probe, once that has said so
@@ -23,22 +41,29 @@ class GpuTable {
     std::optional<Seconds> good_at{};
     std::optional<GpuSample> sample{};
     std::string stuck_in{};
-    bool was_up = false;  ///< in the last Snapshot
+    GpuState shown = GpuState::no_driver;  ///< in the last Snapshot
     Meters meters{};
     Readings driver_counts{};
     Tally tally{};
-    std::map<unsigned, XidCount> xids{};
+    Health health{};
     std::vector<Process> processes{};
+    std::vector<Departed> departed{};
     std::unique_ptr<Ledger> ledger{};
   };
 
   explicit GpuTable(const AgentConfig& config) : config_(config) {}
 
-  /// A new probe has found this many GPUs, and may number them differently.
-  void begin_session(unsigned gpu_count);
+  /// A new probe has found its GPUs, and may number them differently.
+  void begin_session(const DriverStatus& driver);
   void identify(Identity identity);
   Record& take(GpuSample sample, Increases& increases);
-  void count(const XidEvent& event);
+
+  /// By the running probe's index. A GPU that cannot give its UUID is taken for the one that last had its index.
+  Record& record_at(unsigned index);
+  Record* record_on(PciAddress address);
+
+  /// A path in --path.runtime.
+  std::string state_file(std::string_view kind, const Identity& gpu) const;
 
   /// Whether each GPU that is keeping up has sent a sample since `time`.
   bool all_heard_since(Seconds time) const;
@@ -54,15 +79,17 @@ class GpuTable {
   std::uint64_t invalid_readings() const { return invalid_readings_; }
 
  private:
-  Record& record_at(unsigned index);
+  Record& add(Identity identity);
+  bool all_found() const;
+  void compare_with_bus();
   Record* holder_of(unsigned index);
   GpuState state_of(const Record& record, DriverState driver, Seconds now);
   Increases carry_meters(Record& record, GpuSample& sample);
-  std::string restart_marker(const Identity& identity) const;
 
   const AgentConfig& config_;
   std::list<Record> records_;
   unsigned gpu_count_ = 0;
+  std::vector<Identity> on_bus_;  // until they have been compared with the records
   Seconds session_began_ = 0;
   std::uint64_t invalid_readings_ = 0;
 };

@@ -20,7 +20,9 @@ probe::Plan plan_for(const AgentConfig& config) {
           .sysfs = config.paths.sysfs,
           .interval = config.interval,
           .wanted = config.needs.readings,
-          .use_gpm = config.driver.use_gpm};
+          .use_gpm = config.driver.use_gpm,
+          .check_bus = config.needs.health,
+          .denials = config.needs.denials};
 }
 
 Result<std::unique_ptr<ProbeProcess>> ProbeProcess::start(const probe::Plan& plan, const DriverConfig& driver) {

@@ -37,16 +37,17 @@ Supervisor::~Supervisor() {
 Seconds Supervisor::next_step() const {
   if (probe_) {
     const bool waiting = !has_reported_ && status_.state != DriverState::stalled;
-    return std::min(give_up_at(), waiting ? started_at_ + config_.shelf_life() : never);
+    return std::min(give_up_at(), waiting ? stalled_at() : never);
   }
   const bool hopeless = ending_.size() >= most_unkillable && ending_.back()->is_unkillable();
-  return ending_.empty() ? start_at_ : steady_now() + (hopeless ? 1 : 0.02);
+  if (ending_.empty()) return resting_ ? never : start_at_;
+  return steady_now() + (hopeless ? 1 : 0.02);
 }
 
 std::vector<probe::Message> Supervisor::step() {
   std::erase_if(ending_, [](const auto& process) { return process->has_ended(); });
   const bool room = ending_.empty() || (ending_.size() < most_unkillable && ending_.back()->is_unkillable());
-  if (!probe_ && room && steady_now() >= start_at_) start_probe();
+  if (!probe_ && !resting_ && room && steady_now() >= start_at_) start_probe();
   if (!probe_) return {};
 
   auto messages = probe_->channel().receive();
@@ -63,6 +64,7 @@ probe::Plan Supervisor::plan() const {
   probe::Plan plan = plan_for(config_);
   plan.avoid = quarantine_.calls_to_avoid();
   plan.watched = watched_;
+  plan.alarms = alarms_;
   return plan;
 }
 
@@ -84,6 +86,32 @@ void Supervisor::replan() {
 
 void Supervisor::set_watched(bool watched) {
   if (std::exchange(watched_, watched) != watched) replan();
+}
+
+void Supervisor::raise_alarm() {
+  // A probe that is stuck reads nothing, and must not be sent so much that the agent waits for it.
+  if (steady_now() - last_good_at_ > config_.shelf_life() || steady_now() < may_alarm_at_) return;
+  may_alarm_at_ = steady_now() + 1;
+  ++alarms_;
+  replan();
+}
+
+void Supervisor::set_rest(std::optional<DriverState> reason) {
+  if (reason) {
+    set_state(*reason,
+              reason == DriverState::released ? "`gpumeter release` has asked for it" : "the GPU is left to sleep");
+    if (probe_) end_probe();
+  } else if (resting_) {
+    start_at_ = 0;
+    if (!ending_.empty() && ending_.back()->is_unkillable()) set_state(DriverState::stalled, holder());
+  }
+  resting_ = reason.has_value();
+}
+
+std::string Supervisor::holder() const {
+  if (ending_.empty()) return probe_ ? "the probe is running" : "";
+  const auto call = ending_.front()->longest_call();
+  return fmt::format("the probe is stuck in {}", call ? nvml::symbol_of(call->function) : "the kernel");
 }
 
 void Supervisor::note(const probe::Message& message) {
@@ -122,10 +150,15 @@ Seconds Supervisor::give_up_at() const {
   return last_good_at_ + (patience_ * (has_sampled_ ? running : std::max(running, patience_when_starting)));
 }
 
+/// For a probe that has said nothing yet. After a rest the GPUs have to be started up again, which is no fault.
+Seconds Supervisor::stalled_at() const {
+  return started_at_ + std::max(config_.shelf_life(), is_resting(status_.state) ? patience_when_starting : 0);
+}
+
 void Supervisor::check_for_stall() {
   const Seconds now = steady_now();
   const bool give_up = now >= give_up_at();
-  if (!give_up && (has_reported_ || now < started_at_ + config_.shelf_life())) return;
+  if (!give_up && (has_reported_ || now < stalled_at())) return;
 
   const auto call = probe_->longest_call();
   const bool stuck = call && now - call->since > config_.interval;
@@ -140,10 +173,14 @@ void Supervisor::check_for_stall() {
 
 void Supervisor::retire(std::uint64_t Restarts::* reason, bool back_off) {
   ++(restarts_.*reason);
-  add_costs(past_costs_, probe_->board());
   const bool settled = steady_now() - started_at_ > settled_after;
   back_off_ = std::clamp(back_off && !settled ? back_off_ * 2 : 0, shortest_back_off, longest_back_off);
   start_at_ = steady_now() + back_off_;
+  end_probe();
+}
+
+void Supervisor::end_probe() {
+  add_costs(past_costs_, probe_->board());
   probe_->ask_to_end();
   ending_.push_back(std::move(probe_));
 }

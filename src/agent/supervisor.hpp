@@ -28,6 +28,15 @@ class Supervisor {
   void replan();
   void set_watched(bool watched);
 
+  /// Has everything read again, as after one of the driver's own events.
+  void raise_alarm();
+
+  /// Ends the probe and starts no other, for as long as there is a `reason`.
+  void set_rest(std::optional<DriverState> reason);
+
+  /// What still has the driver open; empty if nothing has.
+  std::string holder() const;
+
   /// The driver's state as of the last step. A new probe keeps its predecessor's until it knows better.
   const DriverStatus& status() const { return status_; }
 
@@ -44,6 +53,8 @@ class Supervisor {
   void probe_closed(const std::string& why);
   void check_for_stall();
   void retire(std::uint64_t Restarts::* reason, bool back_off);
+  void end_probe();
+  Seconds stalled_at() const;
   void set_state(DriverState state, std::string detail);
   Seconds give_up_at() const;
 
@@ -61,6 +72,9 @@ class Supervisor {
   Seconds last_good_at_ = 0;
   bool has_reported_ = false;  // the running probe has given a status
   bool watched_ = false;
+  bool resting_ = false;
+  unsigned alarms_ = 0;
+  Seconds may_alarm_at_ = 0;
   bool has_sampled_ = false;
   double patience_ = 1;  // doubles with each restart that brought no GPU back
 };

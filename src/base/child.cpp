@@ -26,13 +26,13 @@ std::vector<std::string> merged_environment(std::vector<std::string> variables) 
   return variables;
 }
 
+}  // namespace
+
 std::vector<char*> null_terminated(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
 }
-
-}  // namespace
 
 Result<Child> Child::start(const Command& command) {
   posix_spawn_file_actions_t actions;

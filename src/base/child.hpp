@@ -43,6 +43,9 @@ class Child {
   std::optional<int> status_;
 };
 
+/// As exec wants them.
+std::vector<char*> null_terminated(std::vector<std::string>& words);
+
 /// Runs a command and returns its standard output. One that takes too long or says too much is killed.
 Result<std::string> output_of(Command command, Seconds timeout, std::size_t limit);
 

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
+#include <thread>
 
 #include "base/fd.hpp"
 
@@ -34,6 +37,26 @@ std::expected<std::string, FileError> read_file(const std::string& path, std::si
       return std::unexpected(FileError{EFBIG, fmt::format("{}: over the limit of {} KiB", path, limit / kibibyte)});
     }
   }
+}
+
+std::optional<std::string> read_file_by(Seconds deadline, const std::string& path, std::size_t limit) {
+  constexpr int most_stuck = 8;
+  static std::atomic<int> reading = 0;
+  if (reading >= most_stuck) return std::nullopt;
+  ++reading;
+  std::packaged_task read([path, limit] {
+    auto text = read_file(path, limit);
+    --reading;
+    return text ? std::optional(std::move(*text)) : std::nullopt;
+  });
+  auto text = read.get_future();
+  std::thread(std::move(read)).detach();
+  return text.wait_for(as_duration(deadline - steady_now())) == std::future_status::ready ? text.get() : std::nullopt;
+}
+
+std::string link_target(const std::string& path) {
+  std::error_code unreadable;
+  return fs::read_symlink(path, unreadable);
 }
 
 Result<> write_file(const std::string& path, std::string_view content) {

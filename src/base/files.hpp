@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <expected>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/result.hpp"
 
 namespace gpumeter {
@@ -20,6 +22,12 @@ struct FileError {
 
 /// The whole of a file of at most `limit` bytes. It never waits for a writer, should the path be a pipe.
 std::expected<std::string, FileError> read_file(const std::string& path, std::size_t limit = mebibyte);
+
+/// For a file that is read from a process or a driver that may be stuck. The read is left behind at `deadline`.
+std::optional<std::string> read_file_by(Seconds deadline, const std::string& path, std::size_t limit = mebibyte);
+
+/// Empty if it is no link.
+std::string link_target(const std::string& path);
 
 /// Replaces `path` in one step, so that no reader sees half of it.
 Result<> write_file(const std::string& path, std::string_view content);

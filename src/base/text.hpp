@@ -44,11 +44,11 @@ std::string_view value_of_line(std::string_view text, std::string_view key);
 /// The least number of characters to add, drop or change.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 
-/// The whole of `text` as a number.
+/// The whole of `text` as a number. An integer may be given a `base`.
 template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, auto... base) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
   return number;
 }

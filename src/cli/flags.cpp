@@ -92,18 +92,36 @@ void add_pcie_flag(CLI::App& command, bool& wanted) {
                    "Sample PCIe traffic on GPUs without GPM, which blocks the driver for 42 ms each time");
 }
 
-void add_view_flags(CLI::App& command, views::FeedOptions& options) {
-  command
-      .add_option("--agent", options.agents, "Show these agents as one cluster; the port is 9400 unless it is given")
-      ->type_name("HOST[:PORT],...")
+void add_agent_flags(CLI::App& command, views::FeedOptions& options) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type)->group("Agents");
+  };
+  add("--agent", options.agents, "HOST[:PORT],...",
+      "Ask these agents, as one cluster; the port is 9400 unless it is given")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_flag("--direct", options.direct, "Read the driver even if an agent runs on this host");
+  add("--agent.ca-file", options.access.ca_file, "PATH", "Use TLS, and trust this authority instead of the system's");
+  add("--agent.cert-file", options.access.cert_file, "PATH", "Use TLS, with this client certificate");
+  add("--agent.key-file", options.access.key_file, "PATH", "That certificate's key");
+  add("--agent.user", options.access.user, "NAME", "For basic authentication");
+  add("--agent.password-file", options.access.password_file, "PATH",
+      "Its first line is the password; else GPUMETER_AGENT_PASSWORD");
+  command.add_flag("--direct", options.direct, "Read the driver even if an agent runs on this host")->group("Agents");
+}
+
+void add_view_flags(CLI::App& command, views::FeedOptions& options, const char* usual_timeout) {
   add_duration(command, "--timeout", options.timeout, 0.01, 600,
-               "How long to wait; else 5s for the driver and 0.8s for agents, or 3s in top")
+               fmt::format("How long to wait; else {}", usual_timeout))
       ->default_str("");
-  add_source_flags(command, options.host.owners);
+  if (options.owners) add_source_flags(command, options.host.owners);
   add_host_flags(command, options.host);
+}
+
+void add_release_flags(CLI::App& command, ReleaseOptions& options) {
+  add_duration(command, "--timeout", options.timeout, 0.01, 600, "How long the agent may take");
+  command.add_option("--path.runtime", options.host.runtime, "The agent's")
+      ->type_name("PATH")
+      ->default_str("/run/gpumeter");
 }
 
 void add_serve_flags(CLI::App& command, ServeOptions& options) {

@@ -18,8 +18,9 @@ using Page = Site::Page;
 /// Empty if the agent is ready.
 std::string_view why_not_ready(const Snapshot& snapshot) {
   const DriverStatus& driver = snapshot.driver;
-  if (driver.state != DriverState::ok) return name_of(driver.state);
-  return driver.gpu_count == 0 || std::ranges::any_of(snapshot.gpus, &Gpu::up) ? "" : "no GPU is up";
+  if (driver.state != DriverState::ok) return is_resting(driver.state) ? "" : name_of(driver.state);
+  const auto is_well = [](const Gpu& gpu) { return gpu.up() || is_resting(gpu.state); };
+  return driver.gpu_count == 0 || std::ranges::any_of(snapshot.gpus, is_well) ? "" : "no GPU is up";
 }
 
 net::Response link_page(const Site& site) {
@@ -39,8 +40,14 @@ net::Response web_file(const net::Request& request) {
   const auto file = std::ranges::find(web_files(), request.path, &WebFile::path);
   if (file == web_files().end()) return net::plain_text(404, "not found\n");
   const bool compressed = net::accepts_gzip(request.accept_encoding);
-  std::string body = compressed ? std::string(file->gzipped) : net::gunzip(file->gzipped, UINT32_MAX).value();
-  return {200, file->content_type, std::make_shared<const std::string>(std::move(body)), compressed};
+  // Clients that are slow to take it share one copy, which goes with the last of them.
+  static std::map<std::pair<std::string_view, bool>, std::weak_ptr<const std::string>> copies;
+  auto& copy = copies[{file->path, compressed}];
+  net::Body body = copy.lock();
+  if (!body)
+    copy = body = std::make_shared<const std::string>(compressed ? std::string(file->gzipped)
+                                                                 : net::gunzip(file->gzipped, UINT32_MAX).value());
+  return {200, file->content_type, body, compressed};
 }
 
 }  // namespace
@@ -69,7 +76,7 @@ net::Response Endpoints::respond(const net::Request& request) {
   const std::scoped_lock lock(mutex_);
   switch (page) {
     case Page::metrics_or_error:
-      if (driver.state != DriverState::ok && driver.state != DriverState::starting)
+      if (driver.state != DriverState::ok && snapshot->has_failure())
         return net::plain_text(500, fmt::format("{}: {}\n", unready, driver.detail));
       [[fallthrough]];
     case Page::metrics:

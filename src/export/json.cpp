@@ -145,21 +145,20 @@ void write_workload(JsonWriter& json, const Workload& workload) {
   });
 }
 
-void write_health(JsonWriter& json, const Verdict& verdict) {
-  json["health"].object([&] {
-    json["status"].text(name_of(verdict.status));
-    json["problems"].array(verdict.problems, [&](const Problem& problem) {
-      json.object([&] {
-        json["reason"].text(problem.reason);
-        json["action"].text(name_of(problem.action));
-        json["text"].text(problem.text);
-      });
-    });
+void write_workload_xid(JsonWriter& json, const WorkloadXid& xid) {
+  json.object([&] {
+    json["xid"].number(xid.code);
+    json["count"].number(static_cast<double>(xid.count));
+    json["last_timestamp_seconds"].number(xid.last_seen);
+    json["pid"].number(xid.pid);
+    json["command"].text_or_null(xid.command);
+    json["gpu_instance"].number(xid.gpu_instance);
+    write_owner(json, *xid.owner);
   });
 }
 
 void write_xid(JsonWriter& json, unsigned code, const XidCount& xid) {
-  const health::XidMeaning meaning = health::meaning_of(code);
+  const health::XidMeaning meaning = health::meaning_of(code, xid.fatal);
   json.object([&] {
     json["xid"].number(code);
     json["count"].number(static_cast<double>(xid.count));
@@ -184,13 +183,15 @@ void write_gpu(JsonWriter& json, const Gpu& gpu) {
     json["up"].boolean(gpu.up());
     json["state"].text(name_of(gpu.state));
     json["failed_call"].text_or_null(gpu.failed_call);
+    json["failed_answer"].text_or_null(gpu.failed_answer);
     json["sample_age_seconds"].number(gpu.sample_age);
-    write_health(json, gpu.health);
+    write_json(gpu.health, json["health"]);
     write_readings(json, gpu.readings);
     json["slices"].array(gpu.slices, [&](const Slice& slice) { write_slice(json, slice); });
     json["processes"].array(gpu.processes, [&](const Process& process) { write_process(json, process); });
     json["workloads"].array(gpu.workloads, [&](const Workload& workload) { write_workload(json, workload); });
     json["xids"].array(gpu.xids, [&](const auto& entry) { write_xid(json, entry.first, entry.second); });
+    json["workload_xids"].array(gpu.workload_xids, [&](const WorkloadXid& xid) { write_workload_xid(json, xid); });
   });
 }
 
@@ -225,6 +226,19 @@ void write_driver(JsonWriter& json, const Snapshot& snapshot) {
 
 }  // namespace
 
+void write_json(const Verdict& verdict, JsonWriter& json) {
+  json.object([&] {
+    json["status"].text(name_of(verdict.status));
+    json["problems"].array(verdict.problems, [&](const Problem& problem) {
+      json.object([&] {
+        json["reason"].text(problem.reason);
+        json["action"].text(name_of(problem.action));
+        json["text"].text(problem.text);
+      });
+    });
+  });
+}
+
 void write_json(const Snapshot& snapshot, JsonWriter& json) {
   json.object([&] {
     json["gpumeter_version"].text(version);
@@ -241,6 +255,7 @@ void write_json(const Snapshot& snapshot, JsonWriter& json) {
         json["problem"].text_or_null(source.problem);
       });
     });
+    json["kernel_log_problem"].text_or_null(snapshot.kernel_log_problem);
     json["units"].array(snapshot.units, [&](const UnitSample& unit) { write_unit(json, unit); });
   });
 }

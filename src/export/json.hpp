@@ -8,6 +8,7 @@
 namespace gpumeter {
 
 void write_json(const Snapshot& snapshot, JsonWriter& json);
+void write_json(const Verdict& verdict, JsonWriter& json);
 void write_json(const History& history, JsonWriter& json);
 
 }  // namespace gpumeter

@@ -42,9 +42,8 @@ constexpr auto known = std::to_array<std::pair<unsigned, XidMeaning>>({
 
 }  // namespace
 
-XidMeaning meaning_of(unsigned xid) {
-  // Whether one of these is fatal shows in the driver's recovery action.
-  if (xid >= 144 && xid <= 150) return {"An NVLink fault", "link", none, true};
+XidMeaning meaning_of(unsigned xid, bool fatal) {
+  if (xid >= 144 && xid <= 150) return {"An NVLink fault", "link", fatal ? reset : none};
   const auto* found = std::ranges::find(known, xid, &std::pair<unsigned, XidMeaning>::first);
   return found != known.end() ? found->second : XidMeaning{"See NVIDIA's catalogue of XIDs", "unknown", none};
 }

@@ -9,8 +9,11 @@ struct XidMeaning {
   std::string_view blame;  ///< application, driver, firmware, hardware, link, or secondary for an echo of another
   Action action;
   bool warns = false;  ///< though it calls for nothing yet
+
+  bool spoils_verdict() const { return warns || action >= Action::reset; }
 };
 
-XidMeaning meaning_of(unsigned xid);
+/// `fatal` is the kernel's word for it, which decides for some.
+XidMeaning meaning_of(unsigned xid, bool fatal);
 
 }  // namespace gpumeter::health

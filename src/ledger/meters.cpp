@@ -54,6 +54,11 @@ Increases Meters::apply(GpuSample& sample) {
   return increases;
 }
 
+std::optional<double> Meters::believed_joules() const {
+  const auto meter = meters_.find(Reading::energy);
+  return meter != meters_.end() ? std::optional(meter->second.raw()) : std::nullopt;
+}
+
 void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
   std::array<std::optional<double>, direction::size> nvlink_speeds;
   sample.readings.transform([&](const Readings::Entry& entry) {
@@ -63,10 +68,13 @@ void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
     const bool continues_integral = energy && last_watts_;
     const double start = from_zero_ || continues_integral ? (energy ? integrated_joules_ : 0) : entry.value;
     Meter& meter = meters_.try_emplace(entry.slot, entry.value, start, sample.taken_at).first->second;
-    const double before = meter.raw();
+    const Meter before = meter;
     const Rise increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
-    if (energy) increases.joules = increase;
-    if (energy) increases.was_reset = meter.raw() < before;
+    if (energy) {
+      increases.joules = increase;
+      increases.driver_joules = entry.value;
+      if (meter.raw() < before.raw()) increases.reset_before = before.doubted_since();
+    }
     if (entry.slot.reading == Reading::nvlink_traffic && increase.over > 0)
       add_if_known(nvlink_speeds.at(entry.slot.part % direction::size), increase.amount / increase.over);
     has_jumped_ = has_jumped_ || meter.has_jumped() || continues_integral;

@@ -22,7 +22,10 @@ struct Increases {
   Rise busy{};
   Rise joules{};
   std::map<unsigned, Rise> slice_busy{};  ///< by GPU instance, in the slice's own time
-  bool was_reset = false;                 ///< the energy counter has begun again, as after a reset or a reload
+
+  // The driver's energy counter begins again at a reset or a reload, which nothing else shows.
+  std::optional<double> driver_joules{};  ///< as it was read
+  std::optional<Seconds> reset_before{};  ///< when it was first read lower, once that is believed
 };
 
 /// Turns one of the driver's counters, which can restart or give junk, into a total that only rises.
@@ -36,6 +39,7 @@ class Meter {
 
   double total() const { return total_; }
   double raw() const { return accepted_.raw; }
+  std::optional<Seconds> doubted_since() const { return doubted_ ? std::optional(doubted_->since) : std::nullopt; }
   bool has_jumped() const { return has_jumped_; }
 
  private:
@@ -60,6 +64,9 @@ class Meters {
   /// Replaces the sample's counters with the totals. Adds the energy of a card that has no counter for it, the
   /// busy time of a GPU that is sliced, and the speed of NVLink's traffic.
   Increases apply(GpuSample& sample);
+
+  /// The last count of the driver's energy counter that was believed.
+  std::optional<double> believed_joules() const;
 
   /// Whether any total has parted from the driver's own count.
   bool has_jumped() const { return has_jumped_; }

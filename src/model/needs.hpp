@@ -29,6 +29,8 @@ struct Needs {
   std::function<bool(std::string_view key)> copies_pod_label{};
   JobFileFolder job_folder{};
 
+  bool health = false;  ///< verdicts, the GPUs on the bus, and regard for one that sleeps
+  bool denials = false;
   bool history = false;
   bool at_once = false;  ///< someone waits for the first Snapshot that is whole
 

@@ -8,7 +8,7 @@ namespace gpumeter {
 
 std::string_view name_of(DriverState state) {
   constexpr auto names = parts::names("starting", "ok", "no_library", "not_loaded", "version_mismatch", "denied",
-                                      "stalled", "crashed", "failed");
+                                      "stalled", "crashed", "released", "asleep", "failed");
   return names.at(static_cast<std::size_t>(state));
 }
 
@@ -22,7 +22,8 @@ std::string_view text_of(std::span<const TextReading> texts, Reading reading) {
 }
 
 std::string_view name_of(GpuState state) {
-  constexpr auto names = parts::names("up", "lost", "stalled", "denied", "crashed", "failed", "no_driver");
+  constexpr auto names = parts::names("up", "lost", "missing", "stalled", "denied", "crashed", "failed", "released",
+                                      "asleep", "no_driver");
   return names.at(static_cast<std::size_t>(state));
 }
 

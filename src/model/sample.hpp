@@ -22,28 +22,34 @@ enum class DriverState : std::uint8_t {
   denied,
   stalled,
   crashed,
+  released,
+  asleep,
   failed,
   end
 };
 
-enum class GpuState : std::uint8_t { up, lost, stalled, denied, crashed, failed, no_driver, end };
+enum class GpuState : std::uint8_t {
+  up,
+  lost,
+  missing,
+  stalled,
+  denied,
+  crashed,
+  failed,
+  released,
+  asleep,
+  no_driver,
+  end
+};
+
+/// Whether gpumeter is leaving the driver alone on purpose, which is no fault.
+template <class State>
+constexpr bool is_resting(State state) {
+  return state == State::released || state == State::asleep;
+}
 
 std::string_view name_of(DriverState state);
 std::string_view name_of(GpuState state);
-
-struct DriverStatus {
-  DriverState state = DriverState::starting;
-  std::string detail{};  ///< for a person: what was tried and what it answered
-  bool simulated = false;
-  bool bad_scenario = false;  ///< the simulator cannot use its file, and `detail` says why
-  std::string version{};
-  std::string nvml_version{};
-  unsigned cuda_number = 0;  ///< major * 1000 + minor * 10; 0 if it is unknown
-  unsigned gpu_count = 0;
-
-  std::string cuda_version() const;
-  bool operator==(const DriverStatus&) const = default;
-};
 
 /// Text that the driver does not give is empty.
 struct Identity {
@@ -59,6 +65,22 @@ struct Identity {
   std::string virtualization{};
 
   bool operator==(const Identity&) const = default;
+};
+
+struct DriverStatus {
+  DriverState state = DriverState::starting;
+  std::string detail{};  ///< for a person: what was tried and what it answered
+  bool simulated = false;
+  bool bad_scenario = false;  ///< the simulator cannot use its file, and `detail` says why
+  std::string version{};
+  std::string nvml_version{};
+  unsigned cuda_number = 0;  ///< major * 1000 + minor * 10; 0 if it is unknown
+  unsigned gpu_count = 0;
+  std::vector<Identity> on_bus{};  ///< what the kernel module has for this process, if that is more than NVML lists
+  bool may_sleep = false;          ///< the module turns idle GPUs off, as on a laptop
+
+  std::string cuda_version() const;
+  bool operator==(const DriverStatus&) const = default;
 };
 
 /// A process's mean share of each engine since the last sample, from 0 to 1.
@@ -100,6 +122,13 @@ struct TextReading {
 /// Empty if there is none.
 std::string_view text_of(std::span<const TextReading> texts, Reading reading);
 
+/// What the driver said when it was asked for a reading and did not give it.
+struct Denial {
+  Reading reading{};
+  std::string call{};
+  std::string answer{};
+};
+
 struct GpuSample {
   unsigned index = 0;
   GpuState state = GpuState::up;
@@ -113,6 +142,8 @@ struct GpuSample {
   std::vector<ProcessSample> processes{};  ///< by pid, then slice; complete where `process_count` has a value
   std::vector<TextReading> texts{};
   ReadingSet asked{};
+  std::string failed_answer{};
+  std::vector<Denial> denials{};  ///< only where the Plan asks for them
 
   /// Slices are still listed while the mode itself cannot be read.
   bool sliced() const { return !slices.empty() || !all_slices_known || readings.get(Reading::mig_enabled) == 1.0; }

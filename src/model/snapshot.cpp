@@ -14,8 +14,9 @@ Value Gpu::load() const {
 }
 
 bool Snapshot::has_failure() const {
-  if (driver.state != DriverState::ok) return driver.state != DriverState::starting;
-  const auto up = static_cast<std::size_t>(std::ranges::count_if(gpus, &Gpu::up));
+  if (driver.state != DriverState::ok) return driver.state != DriverState::starting && !is_resting(driver.state);
+  const auto up = static_cast<std::size_t>(
+      std::ranges::count_if(gpus, [](const Gpu& gpu) { return gpu.up() || is_resting(gpu.state); }));
   return up < std::min<std::size_t>(gpus.size(), driver.gpu_count);
 }
 

@@ -19,6 +19,18 @@ struct XidCount {
   std::uint64_t count = 0;
   std::optional<Seconds> last_seen{};  ///< on the wall clock
   bool since_reset = false;
+  bool fatal = false;  ///< the kernel's log has called one so since the last reset
+};
+
+/// The XIDs of one code for which the kernel's log named a process of one workload.
+struct WorkloadXid {
+  unsigned code = 0;
+  OwnerPtr owner{};
+  std::optional<unsigned> gpu_instance{};
+  std::uint32_t pid = 0;  ///< of the last, as are `command` and `last_seen`
+  std::string command{};
+  Seconds last_seen = 0;
+  std::uint64_t count = 0;
 };
 
 /// What has happened on a GPU since the agent started, and within the windows that were asked for.
@@ -49,6 +61,8 @@ struct Gpu {
   std::vector<Allocation> allocations{};
   Tallies tallies{};
   Verdict health{};
+  std::vector<WorkloadXid> workload_xids{};
+  std::string failed_answer{};
 
   // Empty unless the GPU is up.
   Readings readings{};
@@ -58,6 +72,7 @@ struct Gpu {
   Readings driver_counts{};  ///< the meters as the driver has them, resets and all
   ReadingSet asked{};
   bool events_watched = false;
+  std::vector<Denial> denials{};
 
   bool up() const { return state == GpuState::up; }
 
@@ -99,6 +114,7 @@ struct Snapshot {
 
   HostLoad host_load{};  ///< only while someone looks
   Attribution attribution{};
+  std::string kernel_log_problem{};  ///< empty if it is being read
   std::vector<CallCost> call_costs{};
   Restarts restarts{};
   std::uint64_t invalid_readings = 0;

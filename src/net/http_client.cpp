@@ -25,6 +25,13 @@ using Handler = std::function<void(error_code, std::size_t)>;
 constexpr std::size_t piece_size = 32768;
 constexpr Seconds longest_connect = 10;
 
+std::string base64(const std::string& text) {
+  std::string encoded((2 * text.size()) + 4, '\0');
+  const int size = EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  return encoded.substr(0, static_cast<std::size_t>(size));
+}
+
 /// Makes Asio's operations blocking ones with a deadline.
 class Exchange {
  public:
@@ -108,6 +115,8 @@ class Exchange {
     request.set(http::field::user_agent, fmt::format("gpumeter/{}", version));
     request.set(http::field::accept, "application/json");
     if (server.accepts_gzip) request.set(http::field::accept_encoding, "gzip");
+    if (!server.user.empty())
+      request.set(http::field::authorization, "Basic " + base64(server.user + ":" + server.password));
     if (!server.bearer_token.empty()) request.set(http::field::authorization, "Bearer " + server.bearer_token);
     check(run([&](const Handler& done) { http::async_write(stream, request, done); }, deadline_));
 

@@ -27,6 +27,8 @@ struct Server {
   std::optional<Tls> tls{};
   std::string bearer_token{};
   bool accepts_gzip = false;  ///< the sink then gets the body as it was sent
+  std::string user{};
+  std::string password{};
 };
 
 /// Takes each piece of a body as it arrives, starting with an empty one once the header has.

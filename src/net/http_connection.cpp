@@ -19,7 +19,7 @@ constexpr std::uint32_t largest_header = 16 * 1024;
 /// Longer than any usual scrape interval, so that Prometheus keeps its connection.
 constexpr auto idle_timeout = std::chrono::minutes(5);
 constexpr auto write_timeout = std::chrono::seconds(30);
-constexpr auto handshake_timeout = std::chrono::seconds(10);
+constexpr auto request_timeout = std::chrono::seconds(10);
 
 Response refusal(Verdict verdict) {
   return verdict == Verdict::busy ? plain_text(429, "too many passwords are waiting to be checked\n")
@@ -39,8 +39,8 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   ~HttpConnection() { leave_list(); }
 
   void start() {
+    deadline_ = std::chrono::steady_clock::now() + request_timeout;
     if (!stream_.uses_tls()) return read();
-    deadline_ = std::chrono::steady_clock::now() + handshake_timeout;
     stream_.handshake([self = shared_from_this()](error_code error) {
       if (!error) self->read();
     });
@@ -52,7 +52,12 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     leave_list();
   }
 
-  bool overdue() const override { return std::chrono::steady_clock::now() > deadline_; }
+  bool overdue() override {
+    const auto now = std::chrono::steady_clock::now();
+    const bool trickles = parser_ && parser_->got_some() && !parser_->is_done();
+    if (trickles) deadline_ = std::min(deadline_, now + request_timeout - sweep_period);
+    return now > deadline_;
+  }
 
  private:
   bool is_open() const { return place_ != all_.end(); }
@@ -62,7 +67,6 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   }
 
   void read() {
-    deadline_ = std::chrono::steady_clock::now() + idle_timeout;
     http::request_parser<http::empty_body>& parser = parser_.emplace();
     parser.header_limit(largest_header);
     http::async_read(stream_, buffer_, parser, [self = shared_from_this(), &parser](error_code error, std::size_t) {
@@ -118,6 +122,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     http::async_write(stream_, response_, [self = shared_from_this(), keep_alive](error_code error, std::size_t) {
       self->body_.reset();
       if (error) return;
+      if (keep_alive) self->deadline_ = std::chrono::steady_clock::now() + idle_timeout;
       if (keep_alive) return self->read();
       if (self->stream_.uses_tls()) self->stream_.send_close_notify([self](error_code) {});
     });

@@ -9,11 +9,15 @@ namespace gpumeter::net {
 
 class Protection;
 
+constexpr auto sweep_period = std::chrono::seconds(5);
+
 /// What the server needs of a connection. It lives for as long as it has something to wait for.
 class Connection {
  public:
   virtual void close() = 0;
-  virtual bool overdue() const = 0;
+
+  /// Asked once each `sweep_period`.
+  virtual bool overdue() = 0;
 
  protected:
   ~Connection() = default;

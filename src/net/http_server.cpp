@@ -64,7 +64,11 @@ struct HttpServer::State {
   void accept(tcp::acceptor& acceptor, bool local = false) {
     acceptor.async_wait(tcp::acceptor::wait_read, [this, &acceptor, local](error_code error) {
       if (error) return;
-      for (int fd = 0; (fd = accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+      // A few at a time, so that each is read before those behind it can push it out.
+      for (std::size_t taken = 0; taken <= limit / 16; ++taken) {
+        const int fd = accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
+        if (fd < 0 && (errno == EMFILE || errno == ENFILE) && !connections.empty()) connections.front()->close();
+        if (fd < 0) break;
         // A newcomer may be Prometheus, so it is whoever has been quiet longest that makes room.
         if (connections.size() >= limit) connections.front()->close();
         tcp::socket socket(io);
@@ -72,14 +76,13 @@ struct HttpServer::State {
         std::ignore = socket.set_option(tcp::no_delay(true), error);
         serve_connection(std::move(socket), handler, local ? nullptr : protection.get(), connections);
       }
-      if ((errno == EMFILE || errno == ENFILE) && !connections.empty()) connections.front()->close();
       accept(acceptor, local);
     });
   }
 
   /// One timer for all connections, since setting one for each request costs system calls.
   void sweep() {
-    sweeper.expires_after(std::chrono::seconds(10));
+    sweeper.expires_after(sweep_period);
     sweeper.async_wait([this](error_code) {
       for (Connection* connection : Connections(connections)) {
         if (connection->overdue()) connection->close();

@@ -1,7 +1,6 @@
 #include "owners/json.hpp"
 
 #include <boost/json/monotonic_resource.hpp>
-#include <boost/json/parse.hpp>
 #include <boost/json/stream_parser.hpp>
 
 namespace gpumeter::owners {
@@ -16,7 +15,51 @@ json::parse_options options() {
   return chosen;
 }
 
-json::storage_ptr arena() { return json::make_shared_resource<json::monotonic_resource>(); }
+/// A text of many tiny values takes thirty times its size, so its size alone is no bound on memory.
+constexpr std::size_t most_memory = 128 * mebibyte;
+
+class Allowance : public json::memory_resource {
+  void* do_allocate(std::size_t size, std::size_t alignment) override {
+    if (used_ + size > most_memory) throw std::bad_alloc();
+    used_ += size;
+    return heap_->allocate(size, alignment);
+  }
+  void do_deallocate(void* block, std::size_t size, std::size_t alignment) override {
+    used_ -= size;
+    heap_->deallocate(block, size, alignment);
+  }
+  bool do_is_equal(const json::memory_resource& other) const noexcept override { return this == &other; }
+
+  json::storage_ptr heap_;
+  std::size_t used_ = 0;
+};
+
+/// Takes a document a piece at a time.
+class Parser {
+ public:
+  Parser() { parser_.reset(json::make_shared_resource<json::monotonic_resource>(4 * kibibyte, allowance_)); }
+
+  Result<> write(std::string_view piece) try {
+    if ((size_ += piece.size()) > largest_json) return failure("it is over {} MiB", largest_json / mebibyte);
+    boost::system::error_code error;
+    if (!piece.empty()) parser_.write(piece, error);
+    return error ? failure("bad JSON: {}", error.message()) : Result<>();
+  } catch (const std::bad_alloc&) {
+    return failure("its JSON would take over {} MiB of memory", most_memory / mebibyte);
+  }
+
+  Result<json::value> finish() {
+    boost::system::error_code error;
+    parser_.finish(error);
+    if (error) return failure("bad JSON: {}", error.message());
+    return parser_.release();
+  }
+
+ private:
+  json::storage_ptr allowance_ = json::make_shared_resource<Allowance>();
+  json::stream_parser parser_{allowance_, options()};
+  std::size_t size_ = 0;
+};
 
 }  // namespace
 
@@ -51,10 +94,9 @@ std::optional<std::int64_t> Json::integer() const {
 }
 
 Result<json::value> parse_json(std::string_view text) {
-  boost::system::error_code error;
-  json::value value = json::parse(text, error, arena(), options());
-  if (error) return failure("bad JSON: {}", error.message());
-  return value;
+  Parser parser;
+  const auto written = parser.write(text);
+  return written ? parser.finish() : std::unexpected(written.error());
 }
 
 Result<json::value> read_json(const std::string& path) {
@@ -65,21 +107,14 @@ Result<json::value> read_json(const std::string& path) {
 }
 
 Result<JsonReply> get_json(const net::Server& server, const std::string& target, Seconds timeout) {
-  json::stream_parser parser({}, options());
-  parser.reset(arena());
-  boost::system::error_code error;
-  std::size_t size = 0;
-  const auto status = net::http_get(server, target, timeout, [&](std::string_view piece) -> Result<> {
-    size += piece.size();
-    if (size > largest_json) return failure("the answer is over {} MiB", largest_json / mebibyte);
-    if (!piece.empty()) parser.write(piece, error);
-    return error ? failure("bad JSON: {}", error.message()) : Result<>();
-  });
+  Parser parser;
+  const auto status =
+      net::http_get(server, target, timeout, [&](std::string_view piece) { return parser.write(piece); });
   if (!status) return std::unexpected(status.error());
   if (*status != 200) return JsonReply{*status, {}};
-  parser.finish(error);
-  if (error) return failure("bad JSON: {}", error.message());
-  return JsonReply{*status, parser.release()};
+  auto body = parser.finish();
+  if (!body) return std::unexpected(body.error());
+  return JsonReply{*status, std::move(*body)};
 }
 
 }  // namespace gpumeter::owners

@@ -4,24 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <filesystem>
-#include <future>
-#include <thread>
 
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace gpumeter::owners {
-namespace {
-
-std::string link_target(const std::string& path) {
-  std::error_code unreadable;
-  return std::filesystem::read_symlink(path, unreadable);
-}
-
-}  // namespace
 
 std::optional<ProcessStat> parse_stat(std::string_view text) {
   // The command may hold spaces and brackets, so fields are counted from the last bracket, starting at 3.
@@ -72,19 +60,7 @@ std::optional<std::string> Procfs::cgroup(std::uint32_t pid) const {
 }
 
 std::optional<std::string> Procfs::memory_of(std::uint32_t pid, std::string_view file) const {
-  constexpr int most_stuck = 8;
-  constexpr std::size_t largest = 4 * mebibyte;
-  static std::atomic<int> reading = 0;
-  if (reading >= most_stuck) return std::nullopt;
-  ++reading;
-  std::packaged_task read([name = path(pid, file)] {
-    auto text = read_file(name, largest);
-    --reading;
-    return text ? std::optional(std::move(*text)) : std::nullopt;
-  });
-  auto text = read.get_future();
-  std::thread(std::move(read)).detach();
-  return text.wait_for(std::chrono::seconds(1)) == std::future_status::ready ? text.get() : std::nullopt;
+  return read_file_by(steady_now() + 1, path(pid, file), 4 * mebibyte);
 }
 
 bool Procfs::shows_our_pids() const {

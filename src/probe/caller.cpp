@@ -45,6 +45,8 @@ Absence absence_of(Return code) {
   }
 }
 
+std::string answer_name(Return code) { return std::string(code == avoided ? "with a crash" : nvml::name_of(code)); }
+
 bool ends_session(Return code) {
   return code == Return::uninitialized || code == Return::driver_not_loaded || code == Return::lib_rm_version_mismatch;
 }
@@ -87,7 +89,14 @@ Return Caller::leave(Fn function, Return code) {
   return code;
 }
 
+Return Caller::keep_reply(Fn function, Return code) {
+  const bool failed = code != Return::success && code != Return::insufficient_size;
+  if (failed || !reply_ || reply_->code == Return::success) reply_ = {function, failed ? code : Return::success};
+  return code;
+}
+
 void Caller::note(Fn function, Return code) {
+  keep_reply(function, code);
   if (code == Return::success || code == Return::not_found) {
     ++outcome_.answered;
   } else if (!is_unsupported(code) && code != Return::insufficient_size && severity(code) > severity(outcome_.worst)) {

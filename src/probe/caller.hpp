@@ -24,6 +24,7 @@ using Answer = std::expected<T, Return>;
 constexpr Return avoided{1000};
 
 Absence absence_of(Return code);
+std::string answer_name(Return code);
 inline bool is_unsupported(Return code) { return absence_of(code) == Absence::unsupported; }
 
 /// Whether the driver was unloaded or replaced under us. Only a new process recovers from that.
@@ -49,12 +50,17 @@ class Caller {
     Fn worst_call{};
   };
 
+  struct Reply {
+    Fn call;
+    Return code;
+  };
+
   Caller(const nvml::Library& library, Board& board, unsigned lane, const std::vector<Avoid>& avoid);
 
   template <Fn F, class... Args>
   Return call(Args... args) {
     auto* const function = library_.find<F>();
-    if (function == nullptr) return Return::function_not_found;
+    if (function == nullptr) return keep_reply(F, Return::function_not_found);
     if (!enter(F)) return avoided;
     return leave(F, function(args...));
   }
@@ -80,6 +86,9 @@ class Caller {
   Outcome take_outcome() { return std::exchange(outcome_, {}); }
   void restore(const Outcome& outcome) { outcome_ = outcome; }
 
+  /// Of the calls since this was last asked, the last that failed, or else the last of all.
+  std::optional<Reply> take_reply() { return std::exchange(reply_, std::nullopt); }
+
   /// Marks the calling thread's lane as the one that crashed. Safe in a signal handler.
   static void blame_this_thread();
 
@@ -100,6 +109,7 @@ class Caller {
     return code == Return::success ? Answer<T>(value) : std::unexpected(code);
   }
 
+  Return keep_reply(Fn function, Return code);
   bool enter(Fn function);
   Return leave(Fn function, Return code);
 
@@ -108,6 +118,7 @@ class Caller {
   Board::Lane& lane_;
   std::vector<Avoid> avoid_;
   Outcome outcome_;
+  std::optional<Reply> reply_;
 };
 
 }  // namespace gpumeter::probe

@@ -12,7 +12,7 @@ namespace gpumeter::probe {
 /// use it.
 class Demand {
  public:
-  explicit Demand(const Plan& plan) : wanted_(plan.wanted), watched_(plan.watched) {}
+  explicit Demand(const Plan& plan) : wanted_(plan.wanted), watched_(plan.watched), alarms_(plan.alarms) {}
 
   bool watched() const { return watched_; }
 
@@ -25,7 +25,8 @@ class Demand {
     const std::scoped_lock lock(mutex_);
     const bool newly_watched = !watched_.exchange(plan.watched) && plan.watched;
     const bool changed = std::exchange(wanted_, plan.wanted) != plan.wanted;
-    if (listener_ && (changed || newly_watched)) listener_();
+    const bool alarmed = std::exchange(alarms_, plan.alarms) != plan.alarms;
+    if (listener_ && (changed || newly_watched || alarmed)) listener_();
   }
 
   /// Once this returns, the former listener is not running and will not run again.
@@ -38,6 +39,7 @@ class Demand {
   mutable std::mutex mutex_;
   ReadingSet wanted_;
   std::atomic<bool> watched_;
+  unsigned alarms_;
   std::function<void()> listener_;
 };
 

@@ -32,7 +32,7 @@ struct Pace {
   Seconds round;  ///< between Samples
 };
 
-/// The agent's first message. Of any later one, only `wanted` and `watched` count.
+/// The agent's first message. Of any later one, only `wanted`, `watched` and `alarms` count.
 struct Plan {
   std::string library{};  ///< empty to search for it
   std::string rootfs{};
@@ -44,6 +44,9 @@ struct Plan {
   std::vector<Avoid> avoid{};
   Seconds record_for = 0;  ///< if set, the probe makes one Recording instead of Samples
   bool watched = false;    ///< someone has a live view open
+  unsigned alarms = 0;     ///< when it rises, everything is read again, as after an event
+  bool check_bus = false;
+  bool denials = false;
 
   /// Busy time comes from a buffer that holds about 14 s, so it is drained at least every 10.
   Pace pace(bool is_watched) const {

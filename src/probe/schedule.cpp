@@ -77,12 +77,14 @@ void Schedule::run(Seconds now, Pace pace) {
 
   for (Task& task : tasks_) {
     if (task.due > horizon) continue;
+    gpu_.driver.take_reply();
     const Absence outcome = task.group.read(gpu_);
     if (outcome != Absence::none) {
       for (const Reading reading : task.group.gives) {
         gpu_.sample.readings.set_absent(reading, gpu_.sample.asked.has(reading) ? outcome : Absence::unsupported);
       }
     }
+    if (gpu_.plan.denials) note_denial(task.group.gives);
     task.due = next_due(task.group.cadence, outcome, now);
   }
   if (std::exchange(gpu_.changed, false)) refresh();
@@ -99,13 +101,18 @@ void Schedule::run_cells(std::vector<Cell*> due, Seconds now) {
       if (way.call == nullptr) {
         fields.push_back({way.field, way.scope + cell->item, 0, 0, {}, {}, 0});
         batched.push_back(cell);
-      } else if (!settle(*cell, way.call(gpu_, cell->item), now)) {
-        unsettled.push_back(cell);
+        continue;
       }
+      gpu_.driver.take_reply();
+      if (!settle(*cell, way.call(gpu_, cell->item), now)) unsettled.push_back(cell);
+      if (gpu_.plan.denials) note_denial({&cell->slot.reading, 1});
     }
     if (!fields.empty()) gpu_.read_fields(fields);
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (!settle(*batched[i], value_of(fields[i]), now)) unsettled.push_back(batched[i]);
+      if (gpu_.plan.denials && !gpu_.value(batched[i]->slot))
+        keep({batched[i]->slot.reading, fmt::format("nvmlDeviceGetFieldValues for field {}", fields[i].id),
+              answer_name(fields[i].status)});
     }
     fields.clear();
     batched.clear();
@@ -125,6 +132,20 @@ bool Schedule::settle(Cell& cell, Value raw, Seconds now) {
   cell.due = next_due(row.cadence, outcome, now);
   if (outcome == Absence::unsupported) cell.way = 0;
   return true;
+}
+
+void Schedule::note_denial(std::span<const Reading> readings) {
+  const auto reply = gpu_.driver.take_reply();
+  if (!reply) return;
+  for (const Reading reading : readings) keep({reading, nvml::symbol_of(reply->call), answer_name(reply->code)});
+}
+
+/// One part's failure says more than another's success.
+void Schedule::keep(Denial denial) {
+  auto& denials = gpu_.sample.denials;
+  const auto former = std::ranges::find(denials, denial.reading, &Denial::reading);
+  if (former == denials.end()) return denials.push_back(std::move(denial));
+  if (denial.answer != answer_name(Return::success)) *former = std::move(denial);
 }
 
 Seconds Schedule::next_due(Cadence cadence, Absence outcome, Seconds now) const {

@@ -36,6 +36,8 @@ class Schedule {
   void add(Row row);
   void run_cells(std::vector<Cell*> due, Seconds now);
   bool settle(Cell& cell, Value raw, Seconds now);
+  void note_denial(std::span<const Reading> readings);
+  void keep(Denial denial);
   Seconds next_due(Cadence cadence, Absence outcome, Seconds now) const;
 
   Gpu& gpu_;

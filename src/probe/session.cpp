@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "probe/bus.hpp"
 #include "probe/events.hpp"
 #include "probe/record/record.hpp"
 #include "probe/sweeper.hpp"
@@ -92,7 +93,8 @@ void run_session(const Plan& plan, Demand& demand, Board& board, Channel& channe
   if (code != Return::success) return channel.send(explain_failure(session, Fn::init_with_flags, code));
 
   if (const auto count = driver.get<Fn::device_count>()) {
-    const DriverStatus status = describe(session, driver, *count);
+    DriverStatus status = describe(session, driver, *count);
+    if (plan.check_bus) add_bus_facts({plan.rootfs, plan.procfs, plan.sysfs, ""}, status);
     session.version = DriverVersion::parse(status.version);
     session.started_at = steady_now();
     channel.send(status);

@@ -80,7 +80,11 @@ void Worker::take_round() {
   gpu_.reset();
   driver_.take_outcome();
   const Fn call = outcome.worst == Return::success ? Fn::device_by_index : outcome.worst_call;
-  session_.channel.send(GpuSample{index_, state_after(worst), nvml::symbol_of(call), steady_now()});
+  session_.channel.send(GpuSample{.index = index_,
+                                  .state = state_after(worst),
+                                  .failed_call = nvml::symbol_of(call),
+                                  .taken_at = steady_now(),
+                                  .failed_answer = answer_name(worst)});
   if (ends_session(worst)) session_.ending.stop();
 }
 

@@ -29,6 +29,7 @@ Result<> use_simulator(const HostOptions& options, Host& host) {
   host.scratch = std::make_unique<ScratchDirectory>();
   const std::string& root = host.scratch->path();
   if (root.empty()) return failure("--demo needs a temporary folder that it can write to; set TMPDIR");
+  config.host_is_simulated = options.rootfs.empty();
   config.driver.library = *simulator;
   config.driver.environment = {"GPUMETER_SIM_SCENARIO=" + options.demo, "GPUMETER_SIM_ROOTFS=" + root};
   config.paths = {root, under(root, "proc"), under(root, "sys"), ""};

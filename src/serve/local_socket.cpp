@@ -23,36 +23,44 @@ bool reach(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket, const
 
 }  // namespace
 
-SocketFolder::SocketFolder(const std::string& path) : folder_(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+SocketFolder::SocketFolder(const std::string& path)
+    : folder_(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), forbidden_(!folder_ && errno == EACCES) {}
 
 std::string SocketFolder::path_of(std::string_view name) const {
   return fmt::format("/proc/self/fd/{}/{}", folder_.get(), name);
 }
 
-std::vector<std::string> SocketFolder::sockets() const {
+std::vector<std::string> SocketFolder::sockets(std::string_view kind) const {
   std::vector<std::string> paths;
   for (const DirectoryEntry& entry : list_directory(path_of("")).value_or(std::vector<DirectoryEntry>{})) {
-    if (entry.name.starts_with("agent-") && entry.name.ends_with(".sock")) paths.push_back(path_of(entry.name));
+    if (entry.name.starts_with("agent-") && entry.name.ends_with(kind)) paths.push_back(path_of(entry.name));
   }
   std::ranges::sort(paths);
   return paths;
+}
+
+std::expected<Fd, int> connect_to(const std::string& path) {
+  Fd socket = new_socket();
+  if (!reach(connect, socket, path)) return std::unexpected(errno);
+  return socket;
 }
 
 LocalSocket::~LocalSocket() {
   if (!path_.empty()) unlink(path_.c_str());
 }
 
-Result<Fd> LocalSocket::open(bool for_everyone) {
-  for (const std::string& other : folder_.sockets()) {
-    if (!reach(connect, new_socket(), other) && errno == ECONNREFUSED) unlink(other.c_str());
+Result<Fd> LocalSocket::open(std::string_view kind, mode_t mode) {
+  for (const std::string& other : folder_.sockets(kind)) {
+    if (const auto tried = connect_to(other); !tried && tried.error() == ECONNREFUSED) unlink(other.c_str());
   }
   // Agents in containers all have the same pid. It gets its name once it listens, or another would take it for dead.
   const std::string name = folder_.path_of(fmt::format("agent-{:08x}", std::random_device{}()));
+  const std::string path = name + std::string(kind);
   Fd socket = new_socket();
-  const bool ready = reach(bind, socket, name) && chmod(name.c_str(), for_everyone ? 0666 : 0660) == 0 &&
-                     listen(socket.get(), SOMAXCONN) == 0 && rename(name.c_str(), (name + ".sock").c_str()) == 0;
+  const bool ready = reach(bind, socket, name) && chmod(name.c_str(), mode) == 0 &&
+                     listen(socket.get(), SOMAXCONN) == 0 && rename(name.c_str(), path.c_str()) == 0;
   if (!ready) return std::unexpected(errno_text());
-  path_ = name + ".sock";
+  path_ = path;
   return socket;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
-// How the commands on a host find its agents: each has a Unix socket in --path.runtime that speaks the same HTTP.
+// How the commands on a host find its agents: by their Unix sockets in --path.runtime.
 
+#include <sys/types.h>
+
+#include <expected>
 #include <string>
 #include <vector>
 
@@ -10,18 +13,29 @@
 
 namespace gpumeter {
 
+/// A socket's name ends in what it is for: the same HTTP as the agent's port has, or `release` and `resume`.
+constexpr std::string_view http_socket = ".sock";
+constexpr std::string_view control_socket = ".control";
+
 /// A folder of sockets. It is reached through a descriptor, since a socket's path may have only 107 bytes.
 class SocketFolder {
  public:
   explicit SocketFolder(const std::string& path);
 
-  /// The paths of the agents' sockets, which hold for as long as this object lives.
-  std::vector<std::string> sockets() const;
+  /// Their paths, which hold for as long as this object lives.
+  std::vector<std::string> sockets(std::string_view kind) const;
   std::string path_of(std::string_view name) const;
+
+  /// Whether there may be sockets that this user cannot see.
+  bool is_forbidden() const { return forbidden_; }
 
  private:
   Fd folder_;
+  bool forbidden_;
 };
+
+/// The connection does not block. The failure is an errno.
+std::expected<Fd, int> connect_to(const std::string& path);
 
 /// An agent's own socket, which is removed when this object ends.
 class LocalSocket {
@@ -32,7 +46,7 @@ class LocalSocket {
   ~LocalSocket();
 
   /// Also removes the sockets of agents that were killed.
-  Result<Fd> open(bool for_everyone);
+  Result<Fd> open(std::string_view kind, mode_t mode);
 
  private:
   SocketFolder folder_;

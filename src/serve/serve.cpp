@@ -5,10 +5,11 @@
 
 #include "agent/agent.hpp"
 #include "export/endpoints.hpp"
-#include "serve/local_socket.hpp"
+#include "serve/control.hpp"
 #include "serve/outputs.hpp"
 #include "serve/reloader.hpp"
 #include "serve/remarks.hpp"
+#include "serve/systemd.hpp"
 
 namespace gpumeter {
 namespace {
@@ -35,15 +36,6 @@ Result<std::vector<std::string>> listen(net::HttpServer& server, const ServeOpti
     addresses.push_back(*bound);
   }
   return addresses;
-}
-
-/// Where the web configuration asks for a password or a certificate, the socket must not be a way round it.
-void listen_locally(net::HttpServer& server, LocalSocket& local, const ServeOptions& options,
-                    const std::string& folder) {
-  auto socket = local.open(options.web_config.empty());
-  if (socket) return server.listen_locally(std::move(*socket));
-  log::info("local", fmt::format("`gpumeter status` will not find this agent, which has no socket in {}: {}", folder,
-                                 socket.error()));
 }
 
 void announce(const std::string& address, bool secure, const ServeOptions& options) {
@@ -86,12 +78,19 @@ Result<> serve(const ServeOptions& options) {
   const auto addresses = listen(server, options);
   if (!addresses) return std::unexpected(addresses.error());
   std::error_code not_fatal;
-  if (config.needs.ledger) std::filesystem::create_directories(config.paths.runtime, not_fatal);
+  std::filesystem::create_directories(config.paths.runtime, not_fatal);
+  Control control(config.paths.runtime);
   LocalSocket local(config.paths.runtime);
-  if (config.needs.history) listen_locally(server, local, options, config.paths.runtime);
+  if (config.needs.history) {
+    // Where the web configuration asks for a password or a certificate, the socket must not be a way round it.
+    if (auto socket = local.open(http_socket, options.web_config.empty() ? 0666 : 0660))
+      server.listen_locally(std::move(*socket));
+  }
   Agent agent(config, latest);
   server.start();
   for (const std::string& address : *addresses) announce(address, server.uses_tls(), options);
+  // Ready means listening. A driver that is missing or stuck is something to report, not a failure to start.
+  notify_systemd("READY=1");
   if (options.has_counters()) log::info("counters", "serving the fields of " + source.origin());
 
   std::optional<Reloader> reloader;
@@ -99,9 +98,11 @@ Result<> serve(const ServeOptions& options) {
   Remarks remarks;
   remarks.listen_to(std::move(outputs.vocabularies));
   while (true) {
-    std::array<pollfd, 2> others{{{stop.get(), POLLIN, 0}, {reloader ? reloader->fd() : hangups.get(), POLLIN, 0}}};
+    std::array<pollfd, 3> others{
+        {{stop.get(), POLLIN, 0}, {reloader ? reloader->fd() : hangups.get(), POLLIN, 0}, {control.fd(), POLLIN, 0}}};
     if (auto stepped = agent.step(others); !stepped) return stepped;
-    if (others[0].revents != 0 || (others[1].revents != 0 && !reloader)) return {};
+    if (others[0].revents != 0 || (others[1].revents != 0 && !reloader)) break;
+    control.step(others[2].revents != 0, agent, latest);
     if (const auto reloaded = others[1].revents != 0 ? reloader->take() : std::nullopt) {
       outputs = make_outputs(options, *reloaded);
       agent.want(outputs.needs.readings);
@@ -110,6 +111,8 @@ Result<> serve(const ServeOptions& options) {
     }
     remarks.consider(latest.get());
   }
+  notify_systemd("STOPPING=1");
+  return {};
 }
 
 }  // namespace gpumeter

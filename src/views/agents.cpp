@@ -1,5 +1,6 @@
 #include "views/agents.hpp"
 
+#include "base/environment.hpp"
 #include "base/text.hpp"
 #include "net/gzip.hpp"
 #include "owners/json.hpp"
@@ -12,27 +13,69 @@ namespace {
 constexpr std::size_t largest_reply = 16 * mebibyte;
 constexpr unsigned short usual_port = 9400;
 
-}  // namespace
+/// What the servers share. The files may have been saved on Windows.
+Result<net::Server> credentials(const AgentAccess& access) {
+  if (access.cert_file.empty() != access.key_file.empty())
+    return failure("--agent.cert-file and --agent.key-file go together");
+  net::Tls tls;
+  std::string password = variable("GPUMETER_AGENT_PASSWORD");
+  for (const auto& [path, text] : {std::pair{&access.ca_file, &tls.authority},
+                                   {&access.cert_file, &tls.certificate},
+                                   {&access.key_file, &tls.key},
+                                   {&access.password_file, &password}}) {
+    if (path->empty()) continue;
+    const auto content = read_file(*path);
+    if (!content) return std::unexpected(content.error().message);
+    *text = without_bom(*content);
+    if (trim(*text).empty()) return failure("{} is empty", *path);
+  }
+  password.resize(std::min(password.find_first_of("\r\n"), password.size()));
+  if (access.user.empty() != password.empty())
+    return failure("--agent.user goes with --agent.password-file or GPUMETER_AGENT_PASSWORD");
+  const bool secure = !access.ca_file.empty() || !access.cert_file.empty();
+  return net::Server{.tls = secure ? std::optional(tls) : std::nullopt,
+                     .accepts_gzip = true,
+                     .user = access.user,
+                     .password = password};
+}
 
-Result<net::Server> parse_agent(std::string_view address) {
+Result<net::Server> parse_agent(std::string_view address, net::Server server) {
+  if (address.contains('@')) return failure("an agent's address takes no password; see --agent.user");
   std::string_view rest = trim(address);
-  const bool secure = consume(rest, "https://");
-  if (!secure) consume(rest, "http://");
+  if (consume(rest, "https://")) server.tls = server.tls.value_or(net::Tls{});
+  if (consume(rest, "http://")) server.tls.reset();
   if (rest.ends_with('/')) rest.remove_suffix(1);
   const auto where = rest.contains('/') ? std::nullopt : net::parse_host_port(rest, usual_port);
   if (!where || where->host.empty())
     return failure("`{}` is not an agent's address; write HOST, HOST:PORT or https://HOST:PORT", address);
-  return net::Server{.address = *where, .tls = secure ? std::optional(net::Tls{}) : std::nullopt, .accepts_gzip = true};
+  server.address = *where;
+  return server;
 }
 
-Result<SnapshotPtr> ask_agent(net::Server server, bool watch, Seconds timeout) {
+}  // namespace
+
+Result<std::vector<net::Server>> parse_agents(const FeedOptions& options) {
+  const auto shared = credentials(options.access);
+  if (!shared) return std::unexpected(shared.error());
+  std::vector<net::Server> servers;
+  for (const std::string& address : options.agents) {
+    const auto server = parse_agent(address, *shared);
+    if (!server) return std::unexpected(server.error());
+    servers.push_back(*server);
+  }
+  return servers;
+}
+
+Result<SnapshotPtr> ask_agent(const net::Server& server, bool watch, Seconds timeout) {
   std::string body;
   const auto status = net::http_get(
       server, watch ? "/api/v1/snapshot?watch" : "/api/v1/snapshot", timeout, [&](std::string_view piece) {
         return body.append(piece).size() > largest_reply ? failure("its answer is over 16 MiB") : Result<>();
       });
   if (!status) return std::unexpected(status.error());
-  if (*status == 401) return failure("it wants a password (HTTP 401)");
+  if (*status == 401)
+    return failure("{} (HTTP 401)",
+                   server.user.empty() ? "it wants a password; see --agent.user" : "it refuses the password");
   if (*status != 200) return failure("it answered HTTP {}", *status);
   if (body.starts_with("\x1F\x8B")) {
     auto text = net::gunzip(body, largest_reply);
@@ -40,18 +83,23 @@ Result<SnapshotPtr> ask_agent(net::Server server, bool watch, Seconds timeout) {
     body = std::move(*text);
   }
   const auto json = owners::parse_json(body);
+  if (!json && body.starts_with('{')) return std::unexpected(json.error());
   auto snapshot = json ? read_snapshot(owners::Json(*json)) : std::nullopt;
   if (!snapshot) return failure("it is not a gpumeter agent");
   return std::make_shared<const Snapshot>(std::move(*snapshot));
 }
 
-SnapshotPtr ask_local_agent(const HostOptions& options, bool watch) {
-  constexpr Seconds timeout = 0.5;
-  for (const std::string& path : runtime_folders(options)) {
+SnapshotPtr ask_local_agent(const FeedOptions& options, bool watch) {
+  const HostOptions& host = options.host;
+  if (options.direct) return nullptr;
+  const Seconds timeout = options.timeout.value_or(4) / 2;
+  for (const std::string& path :
+       host.demo.empty() || !host.runtime.empty() ? runtime_folders(host) : std::vector<std::string>()) {
     const SocketFolder folder(path);
-    for (const std::string& socket : folder.sockets()) {
+    for (const std::string& socket : folder.sockets(http_socket)) {
       const SnapshotPtr snapshot = ask_agent({.socket_path = socket}, watch, timeout).value_or(nullptr);
-      if (snapshot && (!snapshot->driver.simulated || !options.runtime.empty())) return snapshot;
+      if (!snapshot) continue;
+      if (snapshot->driver.simulated ? !host.runtime.empty() : host.demo.empty()) return snapshot;
     }
   }
   return nullptr;

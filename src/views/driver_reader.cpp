@@ -34,8 +34,7 @@ Result<SnapshotPtr> DriverReader::first(Seconds timeout) {
       if (named || snapshot->driver.state != DriverState::ok) return snapshot;
       deadline = std::min(deadline, steady_now() + patience_with_owners);
     }
-    std::array<pollfd, 2> nothing{{{-1, 0, 0}, {-1, 0, 0}}};
-    if (auto stepped = agent_.step(nothing, deadline); !stepped) return std::unexpected(stepped.error());
+    if (auto stepped = agent_.step({}, deadline); !stepped) return std::unexpected(stepped.error());
   }
   return latest_.get();
 }
@@ -43,7 +42,7 @@ Result<SnapshotPtr> DriverReader::first(Seconds timeout) {
 Result<SnapshotPtr> DriverReader::next(int stop_fd) {
   latest_.note_viewer();
   for (const SnapshotPtr last = latest_.get(); latest_.get() == last;) {
-    std::array<pollfd, 2> stop{{{stop_fd, POLLIN, 0}, {-1, 0, 0}}};
+    std::array<pollfd, 1> stop{{{stop_fd, POLLIN, 0}}};
     if (auto stepped = agent_.step(stop); !stepped) return std::unexpected(stepped.error());
     if (stop[0].revents != 0) return nullptr;
   }

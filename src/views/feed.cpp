@@ -42,18 +42,14 @@ Seconds next_second() { return std::floor(steady_now()) + 1; }
 
 Result<std::shared_ptr<Board>> start_asking(const FeedOptions& options, bool live) {
   if (options.agents.size() > most_agents) return failure("--agent takes {} hosts at most", most_agents);
-  std::vector<net::Server> servers;
+  const auto servers = parse_agents(options);
+  if (!servers) return std::unexpected(servers.error());
   const auto board = std::make_shared<Board>();
-  for (const std::string& address : options.agents) {
-    const auto server = parse_agent(address);
-    if (!server) return std::unexpected(server.error());
-    servers.push_back(*server);
-    board->hosts.push_back({.name = address, .from_agent = true});
-  }
+  for (const std::string& address : options.agents) board->hosts.push_back({.name = address, .from_agent = true});
   allow_all_descriptors();
   const Seconds timeout = options.timeout.value_or(live ? live_agent_timeout : agent_timeout);
-  for (std::size_t place = 0; place < servers.size(); ++place) {
-    std::thread([=, server = servers[place], name = options.agents[place]] {
+  for (std::size_t place = 0; place < servers->size(); ++place) {
+    std::thread([=, server = servers->at(place), name = options.agents[place]] {
       do {
         const auto snapshot = ask_agent(server, live, timeout);
         board->post(place, {name, snapshot.value_or(nullptr), snapshot ? "" : snapshot.error(), "", true});
@@ -63,23 +59,10 @@ Result<std::shared_ptr<Board>> start_asking(const FeedOptions& options, bool liv
   return board;
 }
 
-bool may_ask_local_agent(const FeedOptions& options) {
-  return !options.direct && options.host.demo.empty() && options.host.library.empty();
-}
-
 /// A simulated agent's pids are made up, unless the flags say where to find them.
 HostView view_of_local_agent(const SnapshotPtr& snapshot, const HostOptions& options) {
   const std::string usual = snapshot->driver.simulated ? "" : "/proc";
   return {snapshot->host, snapshot, "", options.procfs.empty() ? usual : options.procfs, true};
-}
-
-Result<Host> host_to_read(const FeedOptions& options) {
-  auto host = choose_host(options.host);
-  if (!host) return host;
-  host->config.interval = 1;
-  native::make_vocabulary(0)->add_needs(host->config.needs);
-  if (options.pcie_sample) host->config.needs.readings.add(Reading::pcie_spot_throughput);
-  return host;
 }
 
 class Cluster : public Feed {
@@ -100,7 +83,7 @@ class Local : public Feed {
   Local(FeedOptions options, Host host) : options_(std::move(options)) {
     board_.hosts = {{host_name()}};
     thread_ = std::jthread([this, host = std::move(host)]() mutable {
-      if (may_ask_local_agent(options_)) follow_agent();
+      follow_agent();
       if (!board_.stop.stopped()) follow_driver(std::move(host));
     });
   }
@@ -114,7 +97,7 @@ class Local : public Feed {
 
  private:
   void follow_agent() {
-    while (const SnapshotPtr snapshot = ask_local_agent(options_.host, true)) {
+    while (const SnapshotPtr snapshot = ask_local_agent(options_, true)) {
       board_.post(0, view_of_local_agent(snapshot, options_.host));
       if (!board_.stop.sleep_until(next_second())) return;
     }
@@ -155,18 +138,38 @@ Result<> look_at_agents(const FeedOptions& options, const std::function<void(con
 
 }  // namespace
 
+Result<Host> host_to_read(const FeedOptions& options) {
+  auto host = choose_host(options.host);
+  if (!host) return host;
+  host->config.interval = 1;
+  native::make_vocabulary(0)->add_needs(host->config.needs);
+  if (options.pcie_sample) host->config.needs.readings.add(Reading::pcie_spot_throughput);
+  Needs& needs = host->config.needs;
+  if (!options.owners) needs.ledger = needs.process_owners = needs.kubelet = needs.kubernetes_api = false;
+  return host;
+}
+
 Result<> look_once(const FeedOptions& options, const std::function<void(const Hosts&)>& show) {
   if (!options.agents.empty()) return look_at_agents(options, show);
-  const SnapshotPtr known = may_ask_local_agent(options) ? ask_local_agent(options.host, false) : nullptr;
-  if (known && known->driver.state != DriverState::starting) {
+  const Seconds deadline = steady_now() + options.timeout.value_or(driver_timeout);
+  SnapshotPtr known = ask_local_agent(options, false);
+  // An agent that is starting is in the driver already, and may remember faults.
+  while (known && known->driver.state == DriverState::starting && steady_now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    known = ask_local_agent(options, false);
+  }
+  if (known) {
     show({view_of_local_agent(known, options.host)});
     return {};
   }
   auto host = host_to_read(options);
   if (!host) return outcome_of(host);
   host->config.needs.at_once = true;
+  // Attaching can take seconds, so a GPU is called stalled, after three intervals, only as the time runs out.
+  const Seconds time_left = std::max(deadline - steady_now(), 0.01);
+  host->config.interval = time_left / 4;
   DriverReader reader(std::move(*host));
-  const auto snapshot = reader.first(options.timeout.value_or(driver_timeout));
+  const auto snapshot = reader.first(time_left);
   if (snapshot) show({{(*snapshot)->host, *snapshot, "", reader.paths().procfs}});
   return outcome_of(snapshot);
 }

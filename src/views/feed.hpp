@@ -10,12 +10,20 @@
 
 namespace gpumeter::views {
 
+/// For agents that have a web configuration. With any of the first three, an address means https.
+struct AgentAccess {
+  std::string ca_file, cert_file, key_file;
+  std::string user, password_file;
+};
+
 struct FeedOptions {
   HostOptions host;
   std::vector<std::string> agents;  ///< empty for this host
   bool direct = false;              ///< read the driver even if an agent runs here
   bool pcie_sample = false;
   std::optional<Seconds> timeout;
+  AgentAccess access{};
+  bool owners = true;  ///< false to ask no source of owners, where the driver is read
 };
 
 /// One host, as far as it is known. All text in it is untrusted.
@@ -28,6 +36,9 @@ struct HostView {
 };
 
 using Hosts = std::vector<HostView>;
+
+/// This host, set to read all that the views show.
+Result<Host> host_to_read(const FeedOptions& options);
 
 /// Calls `show` once, as soon as all is known or the time is up.
 Result<> look_once(const FeedOptions& options, const std::function<void(const Hosts&)>& show);

@@ -132,6 +132,13 @@ Problem read_problem(Json json) {
   return {json["reason"].text(), named(json["action"], Action::replace, Action::none), json["text"].text()};
 }
 
+WorkloadXid read_workload_xid(Json json) {
+  return {whole(json["xid"]).value_or(0),  read_owner(json["owner"]),
+          whole(json["gpu_instance"]),     whole(json["pid"]).value_or(0),
+          json["command"].text(),          amount(json["last_timestamp_seconds"], 1e11).value_or(0),
+          whole(json["count"]).value_or(0)};
+}
+
 Gpu read_gpu(Json json) {
   Gpu gpu{.identity = {whole(json["index"]).value_or(0), json["uuid"].text(), json["name"].text(), whole(json["minor"]),
                        json["pci_bus_id"].text(), json["serial"].text(), json["vbios"].text(),
@@ -142,12 +149,15 @@ Gpu read_gpu(Json json) {
           .workloads = list_of(json["workloads"], read_workload),
           .health = {named(json["health"]["status"], HealthStatus::unknown, HealthStatus::unknown),
                      list_of(json["health"]["problems"], read_problem)},
+          .workload_xids = list_of(json["workload_xids"], read_workload_xid),
+          .failed_answer = json["failed_answer"].text(),
           .readings = read_readings(json),
           .slices = list_of(json["slices"], read_slice),
           .processes = list_of(json["processes"], read_process)};
   for (const Json xid : json["xids"].items()) {
     gpu.xids[whole(xid["xid"]).value_or(0)] = {whole(xid["count"]).value_or(0),
-                                               amount(xid["last_timestamp_seconds"], 1e11)};
+                                               amount(xid["last_timestamp_seconds"], 1e11), false,
+                                               xid["action"].text() == "reset"};
   }
   return gpu;
 }
@@ -197,6 +207,7 @@ std::optional<Snapshot> read_snapshot(Json json) {
                     amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])},
       .attribution = {list_of(
           json["sources"], [](Json source) { return SourceStatus{source["name"].text(), source["problem"].text()}; })},
+      .kernel_log_problem = json["kernel_log_problem"].text(),
       .call_costs = read_costs(json["driver"]["calls"])};
 }
 

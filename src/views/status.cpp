@@ -26,7 +26,7 @@ std::string json_of(const Hosts& hosts, bool several) {
 
 Result<> outcome_for(const Hosts& hosts, bool several) {
   const auto answers = [](const HostView& host) {
-    return host.snapshot && host.snapshot->driver.state == DriverState::ok;
+    return host.snapshot && (host.snapshot->driver.state == DriverState::ok || is_resting(host.snapshot->driver.state));
   };
   if (std::ranges::any_of(hosts, answers)) return {};
   if (several) return failure("no agent has a driver that answers");
@@ -45,10 +45,7 @@ Result<> status(const FeedOptions& options, bool as_json) {
   const auto looked = look_once(options, [&](const Hosts& hosts) {
     outcome = outcome_for(hosts, several);
     if (!as_json && !several && !outcome && hosts.front().snapshot->gpus.empty()) return;
-    const std::string text = as_json ? json_of(hosts, several) : status_table(hosts, several, Terminal::detect());
-    // It is shown before the driver is let go of, which can take a while.
-    static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
-    static_cast<void>(std::fflush(stdout));
+    show_now(as_json ? json_of(hosts, several) : status_table(hosts, several, Terminal::detect()));
   });
   return looked ? outcome : looked;
 }

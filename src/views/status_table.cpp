@@ -64,6 +64,8 @@ class StatusTable {
     if (!several_) add_title(snapshot);
     for (const Gpu& gpu : snapshot.gpus) add_gpu(gpu);
     const DriverStatus& driver = snapshot.driver;
+    simulated_ += driver.simulated ? 1 : 0;
+    if (is_resting(driver.state)) return add_host_note({driver_text(driver), Tone::faint});
     if (driver.state != DriverState::ok && several_) add_host_note({driver_text(driver), Tone::bad});
     if (driver.state == DriverState::ok && driver.gpu_count == 0 && snapshot.gpus.empty())
       add_host_note({"The driver has no GPUs"});
@@ -75,7 +77,6 @@ class StatusTable {
       if (!source.problem.empty())
         add_host_note({fmt::format("Owners may be missing ({}): {}", source.name, source.problem), Tone::faint});
     }
-    simulated_ += driver.simulated ? 1 : 0;
   }
 
   std::string finish(const Hosts& hosts) {
@@ -138,7 +139,7 @@ class StatusTable {
       put_sensors(row, gpu.readings);
       add_holders(std::move(row), gpu, nullptr);
     } else {
-      row[owner] = {std::string(name_of(gpu.state)), Tone::bad};
+      row[owner] = {std::string(name_of(gpu.state)), is_resting(gpu.state) ? Tone::faint : Tone::bad};
       table_.add_row(std::move(row));
     }
     for (const Problem& problem : gpu.health.problems)

@@ -99,6 +99,10 @@ std::string driver_text(const DriverStatus& driver) {
       return "No NVIDIA driver is installed: " + driver.detail;
     case DriverState::not_loaded:
       return "The NVIDIA driver is not loaded: " + driver.detail;
+    case DriverState::released:
+      return "gpumeter has let go of the driver; `gpumeter resume` takes it back";
+    case DriverState::asleep:
+      return "The GPU is asleep, and gpumeter leaves it so";
     case DriverState::stalled:
       return "The driver is stalled: " + driver.detail;
     default:

@@ -6,6 +6,7 @@
 
 #include <boost/nowide/utf/utf.hpp>
 #include <clocale>
+#include <cstdio>
 #include <cwchar>
 
 #include "base/environment.hpp"
@@ -43,6 +44,11 @@ Terminal Terminal::detect() {
   const bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
   return {parse_number<std::uint16_t>(variable("COLUMNS")).value_or(size.ws_col),
           is_terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb", has_utf8_locale()};
+}
+
+void show_now(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+  static_cast<void>(std::fflush(stdout));
 }
 
 unsigned columns_of(std::string_view text) {

@@ -15,6 +15,9 @@ struct Terminal {
   static Terminal detect();
 };
 
+/// Writes to standard output at once, since letting go of the driver afterwards can take a while.
+void show_now(std::string_view text);
+
 /// The columns that printable UTF-8 takes.
 unsigned columns_of(std::string_view text);
 

@@ -53,7 +53,7 @@ bool has_link_down(const Gpu& gpu) {
 // The first rule of a watch that holds is its result.
 // clang-format off
 constexpr auto rules = std::to_array<Rule>({
-  {"ALL", fail, "FALLEN_OFF_BUS", "HARDWARE_OTHER", "ISOLATE", [](const Gpu& gpu) { return gpu.state == GpuState::lost || xid<ever, 79>(gpu); }},
+  {"ALL", fail, "FALLEN_OFF_BUS", "HARDWARE_OTHER", "ISOLATE", [](const Gpu& gpu) { return gpu.state == GpuState::lost || gpu.state == GpuState::missing || xid<ever, 79>(gpu); }},
   {"ALL", fail, "UNCONTAINED_ERROR", "SOFTWARE_XID", "ISOLATE", xid<ever, 95>},
   {"ALL", fail, "XID_ERROR", "SOFTWARE_XID", "TRIAGE", xid<ever, 48, 74, 119, 120, 140>},
   {"MEM", fail, "ROW_REMAP_FAILURE", "HARDWARE_MEMORY", "ISOLATE", [](const Gpu& gpu) { return reading(gpu, Reading::remap_failed) > 0 || xid<ever, 64>(gpu); }},
@@ -65,7 +65,7 @@ constexpr auto rules = std::to_array<Rule>({
   {"INFOROM", warn, "CORRUPT_INFOROM", "HARDWARE_OTHER", "TRIAGE", [](const Gpu& gpu) { return gpu.readings.get(Reading::inforom_valid) == 0.0; }},
   {"THERMAL", warn, "CLOCK_THROTTLE_THERMAL", "HARDWARE_THERMAL", "MONITOR", [](const Gpu& gpu) { return reading(gpu, {Reading::policy_time_rate, policy::thermal}) > 0; }},
   {"POWER", warn, "CLOCK_THROTTLE_POWER", "HARDWARE_POWER", "MONITOR", [](const Gpu& gpu) { return reading(gpu, {Reading::policy_time_rate, policy::power}) > 0; }},
-  {"DRIVER", fail, "NVML_API", "SOFTWARE_LIBRARY", "MONITOR", [](const Gpu& gpu) { return !gpu.up() && gpu.state != GpuState::lost; }},
+  {"DRIVER", fail, "NVML_API", "SOFTWARE_LIBRARY", "MONITOR", [](const Gpu& gpu) { return !gpu.up() && !is_resting(gpu.state) && gpu.state != GpuState::lost; }},
 });
 // clang-format on
 

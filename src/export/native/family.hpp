@@ -36,6 +36,7 @@ Family reading_family(std::vector<Page::LabelledReadings> Page::* holders, std::
                       std::string_view help, PartFilter filter = {});
 
 Section gpu_section();
+Section health_section();
 Section slice_section();
 Section workload_section();
 Section unit_section();

@@ -27,21 +27,6 @@ void write_up(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) out.sample({labels}, gpu.up() ? 1 : 0);
 }
 
-void write_xid_counts(const Page& page, Exposition& out) {
-  for (const auto& [gpu, labels] : page.gpus) {
-    for (const auto& [code, xid] : gpu.xids)
-      out.sample({labels, Labels().add("xid", code)}, static_cast<double>(xid.count));
-  }
-}
-
-void write_xid_times(const Page& page, Exposition& out) {
-  for (const auto& [gpu, labels] : page.gpus) {
-    for (const auto& [code, xid] : gpu.xids) {
-      if (xid.last_seen) out.sample({labels, Labels().add("xid", code)}, *xid.last_seen);
-    }
-  }
-}
-
 /// The spot sample is there only when it was asked for and the GPU has no GPM.
 Family pcie_speed() {
   Family family = row("gpu_pcie_throughput_bytes_per_second", Reading::pcie_throughput,
@@ -163,8 +148,6 @@ Section gpu_section() {
     row("gpu_row_remap_pending", remap_pending, "1 if a row will be remapped at the next reset."),
     row("gpu_row_remap_failed", remap_failed, "1 if a row could not be remapped."),
     row("gpu_recovery_action", recovery_action, "What the driver asks for: 0 nothing, 1 reset, 2 reboot, 3 drain peer traffic, 4 drain and reset."),
-    {"gpu_xid_errors_total", "`xid`", "XID events since gpumeter started. Codes 48, 64, 74, 94 and 95 start at 0.", write_xid_counts},
-    {"gpu_xid_last_timestamp_seconds", "`xid`", "When an XID was last seen.", write_xid_times},
 
     row("gpu_mig_enabled", mig_enabled, "1 if the GPU is in MIG mode."),
     row("gpu_persistence_enabled", persistence_enabled, "1 if the driver stays loaded while nothing uses the GPU."),

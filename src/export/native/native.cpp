@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Section> all_sections() {
   std::vector<Section> sections;
-  for (const auto make : {gpu_section, slice_section, workload_section, unit_section, self_section})
+  for (const auto make : {gpu_section, health_section, slice_section, workload_section, unit_section, self_section})
     sections.push_back(make());
   return sections;
 }
@@ -19,7 +19,7 @@ class Native : public Vocabulary {
   explicit Native(std::size_t most_processes) : most_processes_(most_processes) {}
 
   void add_needs(Needs& needs) const override {
-    needs.ledger = needs.process_owners = needs.kubelet = needs.kubernetes_api = true;
+    needs.ledger = needs.health = needs.process_owners = needs.kubelet = needs.kubernetes_api = true;
     for (const Section& section : sections_) {
       for (const Family& family : section.families) {
         for (const Reading reading : family.needs) needs.readings.add(reading);
@@ -48,6 +48,14 @@ class Native : public Vocabulary {
 
 std::unique_ptr<Vocabulary> make_vocabulary(std::size_t most_processes) {
   return std::make_unique<Native>(most_processes);
+}
+
+std::vector<std::pair<std::string_view, Reading>> plain_families() {
+  std::vector<std::pair<std::string_view, Reading>> list;
+  for (const Family& family : gpu_section().families) {
+    if (!family.needs.empty()) list.emplace_back(family.name, family.needs.front());
+  }
+  return list;
 }
 
 std::string reference() {

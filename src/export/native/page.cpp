@@ -1,7 +1,6 @@
 #include "export/native/page.hpp"
 
 namespace gpumeter::native {
-namespace {
 
 Labels owner_labels(const OwnerName& name, std::optional<unsigned> gpu_instance) {
   Labels labels;
@@ -13,8 +12,6 @@ Labels owner_labels(const OwnerName& name, std::optional<unsigned> gpu_instance)
       .add("user", name.user);
   return labels;
 }
-
-}  // namespace
 
 Page::Page(const Snapshot& source, std::size_t most_processes) : snapshot(source) {
   for (const Gpu& gpu : snapshot.gpus) {

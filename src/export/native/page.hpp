@@ -7,6 +7,8 @@
 
 namespace gpumeter::native {
 
+Labels owner_labels(const OwnerName& name, std::optional<unsigned> gpu_instance);
+
 /// A Snapshot with the labels that many families share, made once.
 struct Page {
   struct LabelledGpu {

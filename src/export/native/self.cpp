@@ -19,7 +19,8 @@ void write_driver_state(const Page& page, Exposition& out) {
 
 void write_faults(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
-    if (!gpu.up()) out.sample({labels, Labels("state", name_of(gpu.state)).add("call", gpu.failed_call)}, 1);
+    if (!gpu.up() && !is_resting(gpu.state))
+      out.sample({labels, Labels("state", name_of(gpu.state)).add("call", gpu.failed_call)}, 1);
   }
 }
 
@@ -53,6 +54,10 @@ void write_sources(const Page& page, Exposition& out) {
   }
 }
 
+void write_kernel_log(const Page& page, Exposition& out) {
+  out.sample({}, page.snapshot.kernel_log_problem.empty() ? 1 : 0);
+}
+
 void write_unresolved(const Page& page, Exposition& out) {
   std::ptrdiff_t count = 0;
   for (const Gpu& gpu : page.snapshot.gpus) count += std::ranges::count(gpu.processes, false, &Process::resolved);
@@ -71,13 +76,14 @@ Section self_section() {
     {"gpumeter_build_info", "`version`", "Always 1.", write_build},
     {"gpumeter_simulated", "", "1 if the readings come from the simulator.", write_simulated},
     {"gpumeter_interval_seconds", "", "Time between samples.", write_interval},
-    {"gpumeter_driver_state", "`state` = starting, ok, no_library, not_loaded, version_mismatch, denied, stalled, crashed, failed", "1 on the driver's present state.", write_driver_state},
-    {"gpumeter_gpu_fault", "`gpu`, `uuid`, `call`; `state` = lost, stalled, denied, crashed, failed, no_driver", "1 for each GPU that is not up, with the reason and the call that showed it.", write_faults},
+    {"gpumeter_driver_state", "`state` = starting, ok, no_library, not_loaded, version_mismatch, denied, stalled, crashed, released, asleep, failed", "1 on the driver's present state.", write_driver_state},
+    {"gpumeter_gpu_fault", "`gpu`, `uuid`, `call`; `state` = lost, missing, stalled, denied, crashed, failed, no_driver", "1 for each GPU that is not up, released or asleep, with the reason and the call that showed it.", write_faults},
     {"gpumeter_sample_age_seconds", "`gpu`, `uuid`", "Age of a GPU's last good sample when this snapshot was made.", write_ages},
     {"gpumeter_driver_calls_total", "", "Calls into the driver.", write_cost<&CallCost::calls>},
     {"gpumeter_driver_seconds_total", "", "Time in those calls, over all threads. Waiting for events is left out.", write_cost<&CallCost::time>},
     {"gpumeter_probe_restarts_total", "`reason` = crash, stall, driver", "Times that the process which talks to the driver was replaced.", write_restarts},
     {"gpumeter_invalid_readings_total", "", "Readings left out of a sample because the driver's value could not be true.", write_invalid},
+    {"gpumeter_kernel_log_up", "", "1 if the kernel's log is being read for the XIDs that NVML misses.", write_kernel_log},
     {"gpumeter_source_up", "`source` = proc, users, containers, kubernetes, pod_files, kubelet, resource_slices, slurm, slurm_controller", "Whether a source of owners works. One that this host has no use for is absent.", write_sources},
     {"gpumeter_unresolved_processes", "", "Processes on a GPU that are gone from /proc or hidden there.", write_unresolved},
     {"gpumeter_unmapped_allocations", "", "Devices that a scheduler has given out and that match no GPU or slice here. The log names them.", write_unmapped},
