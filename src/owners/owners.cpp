@@ -64,7 +64,7 @@ struct Owners::State {
 
   void ask_sources(News& news, Seconds now) {
     news.changed = claims.review(now, news.settled);
-    table.refresh_user_names(now);
+    news.changed = table.refresh_user_names(now) || news.changed;
     grants.clear();
     const bool kubelet = kubernetes.add_grants(grants, now);
     const bool scheduled = (slurm && slurm->add_grants(grants, now)) || kubelet;

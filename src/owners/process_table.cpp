@@ -113,14 +113,16 @@ std::vector<Process> ProcessTable::describe(const GpuSample& sample) const {
   return processes;
 }
 
-void ProcessTable::refresh_user_names(Seconds now) {
+bool ProcessTable::refresh_user_names(Seconds now) {
+  bool changed = false;
   std::map<unsigned, std::optional<std::string>> names;
   for (auto& [pid, entry] : entries_) {
     if (!entry.claim) continue;
     const auto [name, is_new] = names.try_emplace(entry.uid);
     if (is_new) name->second = users_.name(entry.uid, now);
-    if (name->second) entry.user = *name->second;
+    if (name->second) changed = std::exchange(entry.user, *name->second) != *name->second || changed;
   }
+  return changed;
 }
 
 void ProcessTable::forget_older_than(Seconds time) {

@@ -20,7 +20,8 @@ class ProcessTable {
   /// Those processes as they were last read, with their owners as they are now.
   std::vector<Process> describe(const GpuSample& sample) const;
 
-  void refresh_user_names(Seconds now);
+  /// Returns whether any has changed.
+  bool refresh_user_names(Seconds now);
   void forget_older_than(Seconds time);
 
  private:
