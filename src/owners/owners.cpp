@@ -123,8 +123,9 @@ Owners::News Owners::review(std::span<const InventoryEntry> inventory, Seconds n
     state.reviewed_at = now;
     state.ask_sources(news, now);
   }
+  // A pod that no source knows stays pending for seconds, which matters only to a view of workloads.
   state.settling = was_asking || state.context->has_open_questions() || state.context->version() != version ||
-                   state.claims.any_pending();
+                   (state.context->config.needs.ledger && state.claims.any_pending());
   news.changed = state.place(inventory) || news.changed;
   return news;
 }
