@@ -1,5 +1,6 @@
 #include "base/fd.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
@@ -29,6 +30,9 @@ void allow_all_descriptors() {
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
   setrlimit(RLIMIT_NOFILE, &files);
+  // Once there are threads, the kernel waits some milliseconds each time that it doubles the table of descriptors.
+  constexpr int usual_last = 1023;
+  const Fd grows_the_table(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, usual_last));
 }
 
 Fd signal_fd(std::initializer_list<int> signals) {

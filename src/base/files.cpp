@@ -39,19 +39,37 @@ std::expected<std::string, FileError> read_file(const std::string& path, std::si
   }
 }
 
-std::optional<std::string> read_file_by(Seconds deadline, const std::string& path, std::size_t limit) {
+std::vector<std::optional<std::string>> read_files_that_may_hang(std::span<const std::string> paths,
+                                                                 std::size_t limit) {
+  using Text = std::optional<std::string>;
   constexpr int most_stuck = 8;
   static std::atomic<int> reading = 0;
-  if (reading >= most_stuck) return std::nullopt;
-  ++reading;
-  std::packaged_task read([path, limit] {
-    auto text = read_file(path, limit);
-    --reading;
-    return text ? std::optional(std::move(*text)) : std::nullopt;
-  });
-  auto text = read.get_future();
-  std::thread(std::move(read)).detach();
-  return text.wait_for(as_duration(deadline - steady_now())) == std::future_status::ready ? text.get() : std::nullopt;
+  struct Queue {
+    std::vector<std::packaged_task<Text()>> reads;
+    std::atomic<std::size_t> next = 0;
+  };
+  const auto queue = std::make_shared<Queue>();
+  std::vector<std::future<Text>> answers;
+  for (const std::string& path : paths) {
+    auto& read = queue->reads.emplace_back([path, limit] {
+      ++reading;
+      auto text = read_file(path, limit);
+      --reading;
+      return text ? Text(std::move(*text)) : std::nullopt;
+    });
+    answers.push_back(read.get_future());
+  }
+  const auto work = [queue] {
+    for (std::size_t i = queue->next++; i < queue->reads.size(); i = queue->next++) queue->reads[i]();
+  };
+  std::vector<Text> texts(paths.size());
+  bool has_worker = false;
+  for (std::size_t i = 0; i < paths.size() && (has_worker || reading < most_stuck); ++i) {
+    if (!has_worker) std::thread(work).detach();
+    has_worker = answers[i].wait_for(std::chrono::seconds(1)) == std::future_status::ready;
+    if (has_worker) texts[i] = answers[i].get();
+  }
+  return texts;
 }
 
 std::string link_target(const std::string& path) {

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <expected>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/clock.hpp"
 #include "base/result.hpp"
 
 namespace gpumeter {
@@ -23,8 +23,9 @@ struct FileError {
 /// The whole of a file of at most `limit` bytes. It never waits for a writer, should the path be a pipe.
 std::expected<std::string, FileError> read_file(const std::string& path, std::size_t limit = mebibyte);
 
-/// For a file that is read from a process or a driver that may be stuck. The read is left behind at `deadline`.
-std::optional<std::string> read_file_by(Seconds deadline, const std::string& path, std::size_t limit = mebibyte);
+/// For files that come from a process or a driver that may be stuck. They are read on another thread, which is left
+/// behind if one takes a second.
+std::vector<std::optional<std::string>> read_files_that_may_hang(std::span<const std::string> paths, std::size_t limit);
 
 /// Empty if it is no link.
 std::string link_target(const std::string& path);

@@ -10,6 +10,14 @@
 #include "base/text.hpp"
 
 namespace gpumeter::owners {
+namespace {
+
+double bytes_in(std::uint64_t pages) {
+  static const auto page_size = static_cast<double>(sysconf(_SC_PAGESIZE));
+  return static_cast<double>(pages) * page_size;
+}
+
+}  // namespace
 
 std::optional<ProcessStat> parse_stat(std::string_view text) {
   // The command may hold spaces and brackets, so fields are counted from the last bracket, starting at 3.
@@ -25,13 +33,12 @@ std::optional<ProcessStat> parse_stat(std::string_view text) {
   if (!start_time) return std::nullopt;
 
   static const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
-  static const auto page_size = static_cast<double>(sysconf(_SC_PAGESIZE));
   constexpr std::uint64_t exiting_flag = 4;
   return ProcessStat{
       .command = std::string(text.substr(open + 1, close - open - 1)),
       .start_time = *start_time,
       .cpu_seconds = static_cast<double>(number(14).value_or(0) + number(15).value_or(0)) / ticks_per_second,
-      .resident_bytes = static_cast<double>(number(24).value_or(0)) * page_size,
+      .resident_bytes = bytes_in(number(24).value_or(0)),
       .exiting = fields[3] == "Z" || (number(9).value_or(0) & exiting_flag) != 0};
 }
 
@@ -59,8 +66,21 @@ std::optional<std::string> Procfs::cgroup(std::uint32_t pid) const {
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }
 
+std::optional<double> Procfs::exact_resident_bytes(std::uint32_t pid) const {
+  const std::string sizes = read_file(path(pid, "statm")).value_or("");
+  const auto pages = parse_number<std::uint64_t>(cut(cut(sizes, " ").second, " ").first);
+  return pages ? std::optional(bytes_in(*pages)) : std::nullopt;
+}
+
 std::optional<std::string> Procfs::memory_of(std::uint32_t pid, std::string_view file) const {
-  return read_file_by(steady_now() + 1, path(pid, file), 4 * mebibyte);
+  return std::move(memory_of_each({&pid, 1}, file).front());
+}
+
+std::vector<std::optional<std::string>> Procfs::memory_of_each(std::span<const std::uint32_t> pids,
+                                                               std::string_view file) const {
+  std::vector<std::string> paths;
+  for (const std::uint32_t pid : pids) paths.push_back(path(pid, file));
+  return read_files_that_may_hang(paths, 4 * mebibyte);
 }
 
 bool Procfs::shows_our_pids() const {

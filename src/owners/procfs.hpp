@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpumeter::owners {
 
@@ -26,8 +28,15 @@ class Procfs {
   std::optional<unsigned> uid(std::uint32_t pid) const;
   std::optional<std::string> cgroup(std::uint32_t pid) const;
 
+  /// What `ps` shows. Recent kernels leave each CPU's latest pages out of the figure in `stat`.
+  std::optional<double> exact_resident_bytes(std::uint32_t pid) const;
+
   /// `environ` or `cmdline`, which block for as long as the process is stuck in the driver. Gives up after a second.
   std::optional<std::string> memory_of(std::uint32_t pid, std::string_view file) const;
+
+  /// The same for many, without a thread for each.
+  std::vector<std::optional<std::string>> memory_of_each(std::span<const std::uint32_t> pids,
+                                                         std::string_view file) const;
 
   /// Whether this /proc is that of a PID namespace below the host's, in which the driver's pids may mean others.
   bool is_foreign() const;

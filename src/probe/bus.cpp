@@ -10,14 +10,14 @@
 namespace gpumeter::probe {
 namespace {
 
-std::string module_file(const Paths& paths, PciAddress gpu, std::string_view name, Seconds deadline) {
+std::string module_file(const Paths& paths, PciAddress gpu, std::string_view name) {
   const auto path = under(paths.procfs, fmt::format("driver/nvidia/gpus/{}/{}", gpu.kernel_name(), name));
-  return valid_utf8(read_file_by(deadline, path, 16 * kibibyte).value_or(""));
+  return valid_utf8(read_files_that_may_hang({&path, 1}, 16 * kibibyte).front().value_or(""));
 }
 
 /// Nothing for a GPU that is not for this process: a container may have been given only some.
-std::optional<Identity> identify(const Paths& paths, PciAddress gpu, Seconds deadline) {
-  const std::string facts = module_file(paths, gpu, "information", deadline);
+std::optional<Identity> identify(const Paths& paths, PciAddress gpu) {
+  const std::string facts = module_file(paths, gpu, "information");
   const auto minor = parse_number<unsigned>(value_of_line(facts, "Device Minor:"));
   const bool excluded = value_of_line(facts, "GPU Excluded:") == "Yes" || value_of_line(facts, "Blacklisted:") == "Yes";
   if (!minor || excluded) return std::nullopt;
@@ -60,14 +60,13 @@ std::string Bus::power(PciAddress gpu, std::string_view file) const {
 }
 
 void add_bus_facts(const Paths& paths, DriverStatus& status) {
-  const Seconds deadline = steady_now() + 1;
   const auto gpus = Bus(paths.sysfs).gpus();
   status.may_sleep = !gpus.empty() && std::ranges::all_of(gpus, [&](PciAddress gpu) {
-    return value_of_line(module_file(paths, gpu, "power", deadline), "Runtime D3 status:").starts_with("Enabled");
+    return value_of_line(module_file(paths, gpu, "power"), "Runtime D3 status:").starts_with("Enabled");
   });
   if (gpus.size() <= status.gpu_count) return;
   for (const PciAddress gpu : gpus) {
-    if (auto identity = identify(paths, gpu, deadline)) status.on_bus.push_back(std::move(*identity));
+    if (auto identity = identify(paths, gpu)) status.on_bus.push_back(std::move(*identity));
   }
   if (status.on_bus.size() <= status.gpu_count) status.on_bus.clear();
 }

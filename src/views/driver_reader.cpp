@@ -1,5 +1,7 @@
 #include "views/driver_reader.hpp"
 
+#include <cmath>
+
 #include "base/log.hpp"
 
 namespace gpumeter::views {
@@ -11,6 +13,8 @@ AgentConfig quietly(AgentConfig config) {
   return config;
 }
 
+}  // namespace
+
 bool has_every_gpu(const Snapshot& snapshot) {
   const DriverState state = snapshot.driver.state;
   // A driver that is slow to start, or that has crashed in one call, may yet answer.
@@ -20,30 +24,30 @@ bool has_every_gpu(const Snapshot& snapshot) {
   return !may_come && (!attached || snapshot.gpus.size() >= snapshot.driver.gpu_count);
 }
 
-}  // namespace
-
 DriverReader::DriverReader(Host host) : host_(std::move(host)), agent_(quietly(host_.config), latest_) {}
 
 Result<SnapshotPtr> DriverReader::first(Seconds timeout) {
   constexpr Seconds patience_with_owners = 0.3;
-  Seconds deadline = steady_now() + timeout;
-  while (steady_now() < deadline) {
-    const SnapshotPtr snapshot = latest_.get();
-    if (has_every_gpu(*snapshot)) {
-      const bool named = !snapshot->attribution.settling || !host_.config.needs.has_owners();
-      if (named || snapshot->driver.state != DriverState::ok) return snapshot;
-      deadline = std::min(deadline, steady_now() + patience_with_owners);
-    }
-    if (auto stepped = agent_.step({}, deadline); !stepped) return std::unexpected(stepped.error());
-  }
-  return latest_.get();
+  const Seconds deadline = steady_now() + timeout;
+  if (auto whole = until(has_every_gpu, deadline); !whole) return whole;
+  const auto named = [&](const Snapshot& snapshot) {
+    const bool settled = !snapshot.attribution.settling || !host_.config.needs.has_owners();
+    return has_every_gpu(snapshot) && (settled || snapshot.driver.state != DriverState::ok);
+  };
+  return until(named, std::min(deadline, steady_now() + patience_with_owners));
 }
 
 Result<SnapshotPtr> DriverReader::next(int stop_fd) {
   latest_.note_viewer();
-  for (const SnapshotPtr last = latest_.get(); latest_.get() == last;) {
+  const SnapshotPtr last = latest_.get();
+  return until([&](const Snapshot& snapshot) { return &snapshot != last.get(); }, INFINITY, stop_fd);
+}
+
+Result<SnapshotPtr> DriverReader::until(const std::function<bool(const Snapshot&)>& enough, Seconds deadline,
+                                        int stop_fd) {
+  while (!enough(*latest_.get()) && steady_now() < deadline) {
     std::array<pollfd, 1> stop{{{stop_fd, POLLIN, 0}}};
-    if (auto stepped = agent_.step(stop); !stepped) return std::unexpected(stepped.error());
+    if (auto stepped = agent_.step(stop, deadline); !stepped) return std::unexpected(stepped.error());
     if (stop[0].revents != 0) return nullptr;
   }
   return latest_.get();

@@ -5,6 +5,9 @@
 
 namespace gpumeter::views {
 
+/// Whether no more GPUs are to be expected: each has been heard or given up on, or there is no driver.
+bool has_every_gpu(const Snapshot& snapshot);
+
 /// An agent inside a view, for a host on which none runs. It logs nothing and leaves nothing behind.
 class DriverReader {
  public:
@@ -17,6 +20,9 @@ class DriverReader {
 
   /// The next Snapshot; null if `stop_fd` became readable first.
   Result<SnapshotPtr> next(int stop_fd = -1);
+
+  /// The latest Snapshot as soon as it is `enough`, or at `deadline`; null if `stop_fd` became readable first.
+  Result<SnapshotPtr> until(const std::function<bool(const Snapshot&)>& enough, Seconds deadline, int stop_fd = -1);
 
   const Paths& paths() const { return host_.config.paths; }
 

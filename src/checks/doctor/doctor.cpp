@@ -64,8 +64,7 @@ Result<SnapshotPtr> settled(views::DriverReader& reader, const owners::Config& o
         (owners.in_cluster || !owners.kubeconfig.empty()) && now.attribution.source("kubernetes") == nullptr;
     return !awaits_api && !now.attribution.settling && std::ranges::all_of(now.gpus, is_done);
   };
-  while (snapshot && !is_settled(**snapshot) && steady_now() < deadline) snapshot = reader.next();
-  return snapshot;
+  return reader.until(is_settled, deadline);
 }
 
 /// GPUs of one model with the same findings are told once.
