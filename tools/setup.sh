@@ -11,6 +11,7 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python
   python3-prometheus-client python3-grpcio prometheus openssl tmux)
 # Real components for the tests that need root.
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
+FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
 CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client)
 RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)

@@ -23,6 +23,7 @@ class Json {
   std::string text() const;
   std::optional<std::int64_t> integer() const;
   std::optional<double> number() const;
+  bool is_object() const { return value_ != nullptr && value_->is_object(); }
   bool is_true() const { return value_ != nullptr && value_->is_bool() && value_->get_bool(); }
   explicit operator bool() const { return value_ != nullptr && !value_->is_null(); }
 

@@ -11,6 +11,7 @@ namespace gpumeter::views {
 namespace {
 
 constexpr std::size_t largest_reply = 16 * mebibyte;
+constexpr std::ptrdiff_t most_objects = 100'000;
 constexpr unsigned short usual_port = 9400;
 
 /// What the servers share. The files may have been saved on Windows.
@@ -82,6 +83,8 @@ Result<SnapshotPtr> ask_agent(const net::Server& server, bool watch, Seconds tim
     if (!text) return failure("its answer is damaged, or over 16 MiB");
     body = std::move(*text);
   }
+  // "{}" is two bytes, and what it is read into is hundreds.
+  if (std::ranges::count(body, '{') > most_objects) return failure("its answer has too many objects");
   const auto json = owners::parse_json(body);
   if (!json && body.starts_with('{')) return std::unexpected(json.error());
   auto snapshot = json ? read_snapshot(owners::Json(*json)) : std::nullopt;

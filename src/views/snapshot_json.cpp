@@ -31,9 +31,11 @@ std::optional<unsigned> whole(Json json) {
 }
 
 template <class Read>
-auto list_of(Json json, Read read) {
+auto list_of(Json json, Read read, bool only_objects = true) {
   std::vector<decltype(read(json))> list;
-  for (const Json item : json.items()) list.push_back(read(item));
+  for (const Json item : json.items()) {
+    if (!only_objects || item.is_object()) list.push_back(read(item));
+  }
   return list;
 }
 
@@ -124,8 +126,9 @@ Workload read_workload(Json json) {
 
 Slice read_slice(Json json) {
   return {whole(json["gpu_instance"]).value_or(0), json["profile"].text(),
-          list_of(json["uuids"], [](Json uuid) { return uuid.text(); }), amount(json["size_ratio"], 1),
-          read_readings(json)};
+          list_of(
+              json["uuids"], [](Json uuid) { return uuid.text(); }, false),
+          amount(json["size_ratio"], 1), read_readings(json)};
 }
 
 Problem read_problem(Json json) {
@@ -203,7 +206,8 @@ std::optional<Snapshot> read_snapshot(Json json) {
       .driver = read_driver(json["driver"], json["simulated"].is_true()),
       .gpus = list_of(json["gpus"], read_gpu),
       .units = list_of(json["units"], read_unit),
-      .host_load = {list_of(load["cores"], [](Json core) { return amount(core, 1); }),
+      .host_load = {list_of(
+                        load["cores"], [](Json core) { return amount(core, 1); }, false),
                     amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])},
       .attribution = {list_of(
           json["sources"], [](Json source) { return SourceStatus{source["name"].text(), source["problem"].text()}; })},

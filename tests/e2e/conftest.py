@@ -1,5 +1,6 @@
 import pytest
 
+from machine import Machine
 from support import Node
 
 
@@ -8,3 +9,8 @@ def node(tmp_path):
     simulated = Node(tmp_path)
     yield simulated
     simulated.close()
+
+
+@pytest.fixture
+def machine(node):
+    return Machine(node)

@@ -83,6 +83,20 @@ class Fake:
         self.server.server_close()
 
 
+class Impostor(Fake):
+    """Gives one body for every path."""
+
+    def __init__(self, body):
+        self.body = body
+        self.serve(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        self.address = f"127.0.0.1:{self.server.server_address[1]}"
+
+    def answer(self, request):
+        request.begin(200)
+        request.chunk(self.body)
+        request.chunk(b"")
+
+
 class Docker(Fake):
     def __init__(self, path, containers):
         self.containers, self.hangs = containers, False

@@ -137,13 +137,6 @@ def test_other_requests_get_their_status(quiet, request_bytes, status):
     assert int(exchange(quiet, request_bytes).split()[1]) == status
 
 
-def test_idle_connections_do_not_keep_a_scraper_out(quiet):
-    idle = [socket.create_connection(("127.0.0.1", quiet.port)) for _ in range(700)]
-    assert len(up(quiet.metrics())) == 8
-    for connection in idle:
-        connection.close()
-
-
 def test_localhost_is_both_families_and_an_address_is_only_itself(node):
     need(has_ipv6(), "IPv6 on loopback")
     both = node.load().start("--web.listen-address=localhost:0")

@@ -495,6 +495,30 @@ def test_unfinished_handshakes_count_against_the_connection_limit(site):
         connection.close()
 
 
+def test_the_views_reach_an_agent_with_a_certificate_and_a_password(site, machine):
+    tls = {**TLS, "client_ca_file": "root.crt", "client_auth_type": "RequireAndVerifyClientCert"}
+    site.write(tls, {"ann": bcrypt("pass word")}).start(interval=5)
+    (site.folder / "password").write_bytes(b"\xef\xbb\xbfpass word\r\n")
+    trust, user = ["--agent.ca-file=root.crt"], ["--agent.user=ann"]
+    identity = ["--agent.cert-file=client.crt", "--agent.key-file=client.key"]
+
+    def said(*flags, scheme="", password=""):
+        agent = f"--agent={scheme}127.0.0.1:{site.agent.port}"
+        environment = {"GPUMETER_AGENT_PASSWORD": password, "COLUMNS": ""}
+        result = machine.run("status", "--timeout=60", agent, *flags, cwd=site.folder, environment=environment)
+        return result.stdout + result.stderr
+
+    wait_for(lambda: "H100" in said(*trust, *identity, *user, "--agent.password-file=password"))
+    assert "H100" in said(*trust, *identity, *user, password="pass word")
+    assert "refuses the password" in said(*trust, *identity, *user, password="wrong")
+    assert "--agent.user" in said(*trust, *identity)
+    assert "unreachable" in said(*trust, *user, password="pass word")
+    assert "not trusted" in said(scheme="https://")
+    assert "hunter2" not in said(scheme="https://ann:hunter2@")
+    (local,) = (site.node.folder / "run").glob("*.sock")
+    assert local.stat().st_mode & 0o007 == 0
+
+
 def test_prometheus_scrapes_with_a_certificate_and_a_password(site):
     need(shutil.which("prometheus"), "prometheus")
     policy = {"client_auth_type": "RequireAndVerifyClientCert", "client_ca_file": "root.crt"}
