@@ -36,6 +36,7 @@ void Signal::set_steps(const std::vector<double>& steps) {
 
 double Signal::at(const Moment& now) const {
   double value = base + (per_load * now.load) + (plus_processes ? now.process_memory : 0);
+  if (now.load > threshold) value += jump;
   if (swing != 0) value += swing * std::sin(turn * (now.time / period + phase));
   if (!running_sums.empty()) value += place_in_steps(*this, now.time).value;
   return rate ? value + rate->integral(now) : value;

@@ -20,6 +20,8 @@ struct Moment {
 struct Signal {
   double base = 0;
   double per_load = 0;  ///< added for each percent of load
+  double jump = 0;      ///< added at any load above `threshold`
+  double threshold = 0;
   bool plus_processes = false;
 
   double swing = 0;  ///< of a sine wave

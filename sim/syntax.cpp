@@ -32,11 +32,15 @@ Signal parse_moving(const YAML::Node& node, bool may_count) {
   spend(node);
   if (!node.IsMap()) return {node.as<double>()};
   expect_keys(node,
-              {"idle", "busy", "mean", "swing", "period", "phase", "steps", "every", "from", "rate", "processes_plus"});
+              {"idle", "busy", "above", "mean", "swing", "period", "phase", "steps", "every", "from", "rate", "processes_plus"});
   Signal signal;
   for (const char* constant : {"idle", "mean", "from", "processes_plus"})
     signal.base += optional_value(node, constant, 0.0);
-  if (node["busy"]) signal.per_load = (node["busy"].as<double>() - optional_value(node, "idle", 0.0)) / 100;
+  const double rise = node["busy"] ? node["busy"].as<double>() - optional_value(node, "idle", 0.0) : 0;
+  if (node["above"] && !may_count) reject(node, "a rate cannot have `above`");
+  signal.threshold = optional_value(node, "above", 0.0);
+  signal.jump = node["above"] ? rise : 0;
+  signal.per_load = node["above"] ? 0 : rise / 100;
   signal.plus_processes = node["processes_plus"].IsDefined();
   signal.swing = optional_value(node, "swing", 0.0);
   signal.period = positive(node, "period", 60);

@@ -36,6 +36,6 @@ answers:
   MaxClockInfo 2: 11251
   MaxClockInfo 3: 2175
   PerformanceState: {idle: 8, busy: 0}
-  CurrPcieLinkGeneration: {idle: 1, busy: 4}
+  CurrPcieLinkGeneration: {idle: 1, busy: 4, above: 5}
   MaxPcieLinkGeneration: 4
   field 1-6: UNTOUCHED  # ECC is off

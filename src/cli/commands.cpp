@@ -38,6 +38,9 @@ std::string tool_names() {
 
 using Run = std::function<int()>;
 
+/// CLI11 would split a word such as [a,b], so each word of a command to run gets this in front while it is parsed.
+constexpr char shield = '\0';
+
 /// Each function below adds one command's flags, and returns what runs it once they have been parsed.
 Run status_command(CLI::App& command) {
   const auto options = std::make_shared<std::pair<views::FeedOptions, bool>>();
@@ -100,8 +103,8 @@ Run doctor_command(CLI::App& command) {
 
 Run release_command(CLI::App& command) {
   const auto options = std::make_shared<ReleaseOptions>();
-  command.add_option("COMMAND", options->command,
-                     "After --, what to run meanwhile; without one, it lasts until `resume`");
+  command.add_option("COMMAND", options->command, "After --, what to run meanwhile; without one, it lasts until `resume`")
+      ->transform([](const std::string& word) { return word.substr(word.starts_with(shield) ? 1 : 0); });
   command.footer(
       "Examples:\n  gpumeter release -- nvidia-smi -r\n  gpumeter release; modprobe -r nvidia_uvm nvidia; gpumeter "
       "resume");
@@ -182,6 +185,8 @@ Run parse_command(std::vector<std::string> words) {
     CLI::App app(chosen->help, fmt::format("gpumeter {}", chosen->name));
     Run run = chosen->prepare(app);
     add_variables(app);
+    const auto dashes = app.get_option_no_throw("COMMAND") != nullptr ? std::ranges::find(words, "--") : words.end();
+    for (auto word = dashes; word != words.end() && ++word != words.end();) word->insert(0, 1, shield);
     return parse(app, std::span(words).subspan(1), std::move(run), chosen->misuse_status);
   }
   CLI::App app("gpumeter says what every NVIDIA GPU is doing, and for whom.", "gpumeter");

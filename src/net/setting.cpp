@@ -1,5 +1,7 @@
 #include "net/setting.hpp"
 
+#include <yaml-cpp/depthguard.h>
+
 #include <fmt/core.h>
 #include <yaml-cpp/emitfromevents.h>
 #include <yaml-cpp/yaml.h>
@@ -35,6 +37,8 @@ Setting Setting::parse(const std::string& file, const std::string& text) try {
   if (has_second_document(text)) throw BadSetting(file + ": must be one YAML document");
   const YAML::Node root = YAML::Load(text);
   return {root, file, root.Mark().line + 1};
+} catch (const YAML::DeepRecursion& error) {
+  throw BadSetting(fmt::format("{}:{}: nested too deeply", file, error.mark.line + 1));
 } catch (const YAML::Exception& error) {
   // The parser's own message may quote the text.
   throw BadSetting(fmt::format("{}:{}: not valid YAML", file, error.mark.line + 1));

@@ -472,7 +472,7 @@ def test_a_file_that_asks_for_nothing_is_plain_http(site, text):
 def test_a_handshake_that_trickles_or_never_starts_is_closed(site):
     site.write(TLS).start()
     finished = site.connect()
-    finished.connect()
+    assert ask(finished).status == 200
     silent, trickling = (socket.create_connection(("127.0.0.1", site.agent.port)) for _ in range(2))
     trickling.sendall(b"\x16\x03\x01\x3f\xff")  # the head of a handshake record of 16 KiB
 

@@ -10,7 +10,7 @@ from pytest import approx
 
 from hosts import BUSY, HELD, allocated, gpu, on_gpu, owners
 from support import need, rates
-from tools.harness import wait_for
+from tools.harness import BUILD, ROOT, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -115,3 +115,23 @@ def test_an_allocation_that_runs_no_step_is_seen_through_the_controller(node, sl
     )
     metrics = agent.until(lambda m: allocated(m) and m.select("gpu_workload_info", account="chem"))
     assert allocated(metrics) == [(job, "0"), (job, "1")]
+
+
+def test_the_documented_health_check_drains_a_node_whose_gpu_has_failed(node, slurm):
+    script = re.search(r"```sh\n(#!/bin/sh.*?)```", (ROOT / "docs/health.md").read_text(), re.DOTALL)[1]
+    name = socket.gethostname().split(".")[0]
+    variables = {**node.environment, "PATH": f"{BUILD}:{os.environ['PATH']}", "SLURMD_NODENAME": name}
+    variables |= {"GPUMETER_DEMO": node.file, "GPUMETER_TIMEOUT": 60}
+    del variables["SLURM_CONF"]
+
+    def check():
+        slurm.run("env", *(f"{key}={value}" for key, value in variables.items()), "sh", "-c", script)
+        return slurm.run("sinfo", "-h", "-o%t %E")
+
+    node.load(gpus=[gpu(0), gpu(1)], host={})
+    assert not check().startswith("dr")
+    node.edit(faults=[{"gpu": 1, "error": "GPU_IS_LOST"}])
+    try:
+        assert re.match("dr.* failed: GPU 1: The GPU is lost", check())
+    finally:
+        slurm.run("scontrol", "update", f"NodeName={name}", "State=RESUME", check=False)

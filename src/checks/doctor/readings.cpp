@@ -19,18 +19,18 @@ struct Hint {
 
 // clang-format off
 constexpr auto hints = std::to_array<Hint>({
-  {graphics_activity, cycles, "None: GPM needs Hopper or later, or a GeForce of the 50 series"},
-  {memory_temperature, memory_temperature, "None: only HBM has a sensor"},
-  {fan_speed, fan_speed, "None: the card has no fan of its own"},
-  {module_power, module_power, "None: only a superchip has a module"},
+  {graphics_activity, cycles, "None, since GPM needs Hopper or later, or a GeForce of the 50 series"},
+  {memory_temperature, memory_temperature, "None, since only HBM has a sensor"},
+  {fan_speed, fan_speed, "None, since the card has no fan of its own"},
+  {module_power, module_power, "None, since only a superchip has a module"},
   {pcie_throughput, pcie_throughput, "Without GPM, add --pcie-sample"},
-  {nvlink_packets, nvlink_packets, "None: only NVLink 5 counts packets"},
-  {nvlink_links, nvlink_counts, "None: the card has no NVLink, or its counters are not armed"},
-  {fabric_state, fabric_healthy, "None: the GPU is on no NVSwitch fabric"},
-  {retired_pages, retirement_pending, "None: only cards with ECC from before Ampere retire pages"},
-  {remapped_rows, remap_failed, "None: it needs ECC memory, Ampere or later, and MIG off"},
+  {nvlink_packets, nvlink_packets, "None, since only NVLink 5 counts packets"},
+  {nvlink_links, nvlink_counts, "None, since the card has no NVLink, or its counters are not armed"},
+  {fabric_state, fabric_healthy, "None, since the GPU is on no NVSwitch fabric"},
+  {retired_pages, retirement_pending, "None, since only cards with ECC from before Ampere retire pages"},
+  {remapped_rows, remap_failed, "None, since it needs ECC memory, Ampere or later, and MIG off"},
   {ecc_enabled, sram_threshold_exceeded, "If the card has ECC, `nvidia-smi -e 1` and a reset turn it on"},
-  {vgpu_licensed, vgpu_licensed, "None: only a vGPU has a licence"},
+  {vgpu_licensed, vgpu_licensed, "None, since only a vGPU has a licence"},
 });
 // clang-format on
 
@@ -42,18 +42,22 @@ bool is_conditional(Reading reading) {
 std::string fix_if_unsupported(const Gpu& gpu, Reading reading, const AgentConfig& config) {
   if (reading >= graphics_activity && reading <= cycles && !config.driver.use_gpm) return "Leave out --no-gpm";
   if (reading <= cycles && gpu.readings.get(mig_enabled) == 1.0)
-    return "None: under MIG only slices have a load, from Hopper on; see gpu_mig_*";
+    return "None, since under MIG only slices have a load, from Hopper on; see gpu_mig_*";
   const auto* hint =
       std::ranges::find_if(hints, [&](const Hint& one) { return reading >= one.first && reading <= one.last; });
-  return hint != hints.end() ? hint->text : "None: this card or driver does not have it";
+  return hint != hints.end() ? hint->text : "None, since this card or driver does not have it";
+}
+
+std::string evidence_for(const Gpu& gpu, Reading reading) {
+  const auto denial = std::ranges::find(gpu.denials, reading, &Denial::reading);
+  if (denial != gpu.denials.end())
+    return fmt::format("{} answered {}{}", denial->call, denial->answer, denial->answer == "SUCCESS" ? ", with no value for it" : "");
+  const bool of_links = reading >= nvlink_links && reading <= nvlink_counts;
+  return of_links ? "nvmlDeviceGetFieldValues for field 91 and nvmlDeviceGetNvLinkState show no link" : "not asked for, since this GPU's mode or a flag rules it out";
 }
 
 Finding explain(const Gpu& gpu, Reading reading, Absence absence, const AgentConfig& config) {
-  const auto denial = std::ranges::find(gpu.denials, reading, &Denial::reading);
-  const std::string evidence = denial == gpu.denials.end()
-                                   ? "not asked for, since what it depends on is absent"
-                                   : fmt::format("{} answered {}{}", denial->call, denial->answer,
-                                                 denial->answer == "SUCCESS" ? ", with no value for it" : "");
+  const std::string evidence = evidence_for(gpu, reading);
   switch (absence) {
     case Absence::unsupported:
       return {note, "", evidence, fix_if_unsupported(gpu, reading, config)};
