@@ -9,11 +9,12 @@ BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libde
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
   python3-prometheus-client python3-grpcio prometheus openssl tmux)
+PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 # Real components for the tests that need root.
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
-CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client)
+CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58)
 RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
 
 as_root() {
@@ -57,6 +58,20 @@ install_packages() {
   for package in "${missing[@]}"; do names+=("$(apt_name "$package")"); done
   without_services as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${names[@]}" >&2
+}
+
+# A Node.js from elsewhere has its own npm, which conflicts with the distribution's.
+install_node() {
+  if ! command -v node >/dev/null || ! command -v npm >/dev/null; then install_packages nodejs npm; fi
+}
+
+# The linters and axe-core. The build installs what it needs in its own folder.
+install_page_tools() {
+  local installed=web/node_modules/.installed
+  cmp --silent web/package-lock.json "$installed" && return 0
+  install_node
+  npm --prefix web ci --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error >&2
+  cp web/package-lock.json "$installed"
 }
 
 # Docker's own packages conflict with the distribution's, so a host that has them keeps them.
