@@ -58,7 +58,9 @@ def screen(browser, expect, node):
     context.set_default_timeout(PATIENCE_MS)
     watched = Screen(context.new_page(), expect)
     yield watched
+    # A page that goes on polling after its routes are gone may rightly fail.
+    errors = list(watched.errors)
     watched.page.unroute_all(behavior="ignoreErrors")
     context.close()
-    assert watched.errors == []
+    assert errors == []
     assert {urlsplit(url).hostname for url in watched.requests} == {"127.0.0.1"}
