@@ -38,7 +38,24 @@ Undo = Callable[[], object]
 class World:
     """Each method whose name is in WEIGHTS starts a fault, and may return what ends it."""
 
-    WEIGHTS = {"error": 330, "junk": 130, "delay": 70, "hang": 50, "event": 100, "log_line": 100, "reslice": 30, "kubelet_fails": 60, "api_fails": 60, "docker_hangs": 50, "crash": 3, "vanish": 3, "unload": 3, "reload": 3, "kill_probe": 3, "release": 5}  # fmt: skip
+    WEIGHTS = {
+        "error": 330,
+        "junk": 130,
+        "delay": 70,
+        "hang": 50,
+        "event": 100,
+        "log_line": 100,
+        "reslice": 30,
+        "kubelet_fails": 60,
+        "api_fails": 60,
+        "docker_hangs": 50,
+        "crash": 3,
+        "vanish": 3,
+        "unload": 3,
+        "reload": 3,
+        "kill_probe": 3,
+        "release": 5,
+    }
 
     def __init__(self, folder: Path, stack: contextlib.ExitStack, chance: random.Random) -> None:
         self.folder, self.chance = folder, chance
@@ -193,7 +210,7 @@ class Witness:
             raise ValueError(reply.status)
         self.last = Metrics(reply.body.decode())
         self.agent.snapshot()
-        values = {(one.name, *one.labels.items()): one.value for one in self.last}
+        values: dict[Any, float] = {(one.name, *one.labels.items()): one.value for one in self.last}
         if len(values) < sum(1 for _ in self.last):
             self.wrongs.append("a series is there twice")
         if len(self.footprints) % 50 == 0:
@@ -222,7 +239,7 @@ class Witness:
     def usual(self, start: float, end: float) -> Footprint:
         """The medians over a part of the run."""
         part = self.footprints[int(start * len(self.footprints)) : int(end * len(self.footprints)) + 1]
-        return Footprint(*map(statistics.median, zip(*part)))
+        return Footprint(*(statistics.median(column) for column in zip(*part)))
 
 
 def inject(world: World, count: int) -> collections.Counter[str]:
@@ -270,8 +287,8 @@ def main() -> None:
         f"{len(witness.footprints)} scrapes, with {statistics.mean(witness.gpus_up):.1f} of {GPUS} GPUs up on average"
     )
     print(f"{world.jobs} jobs, {witness.last.sum('gpumeter_probe_restarts_total'):.0f} restarts of the probe")
-    for name, *figures in zip(Footprint._fields, middle, end, map(max, zip(*witness.footprints))):
-        print("{}: {:.1f} halfway, {:.1f} at the end, {:.1f} at most".format(name, *figures))
+    for name, halfway, last, column in zip(Footprint._fields, middle, end, zip(*witness.footprints)):
+        print(f"{name}: {halfway:.1f} halfway, {last:.1f} at the end, {max(column):.1f} at most")
     sys.exit("\n".join(witness.wrongs[:20]) or 0)
 
 

@@ -31,8 +31,8 @@ double positive(const YAML::Node& map, const char* key, double otherwise) {
 Signal parse_moving(const YAML::Node& node, bool may_count) {
   spend(node);
   if (!node.IsMap()) return {node.as<double>()};
-  expect_keys(node,
-              {"idle", "busy", "above", "mean", "swing", "period", "phase", "steps", "every", "from", "rate", "processes_plus"});
+  expect_keys(node, {"idle", "busy", "above", "mean", "swing", "period", "phase", "steps", "every", "from", "rate",
+                     "processes_plus"});
   Signal signal;
   for (const char* constant : {"idle", "mean", "from", "processes_plus"})
     signal.base += optional_value(node, constant, 0.0);

@@ -103,7 +103,8 @@ Run doctor_command(CLI::App& command) {
 
 Run release_command(CLI::App& command) {
   const auto options = std::make_shared<ReleaseOptions>();
-  command.add_option("COMMAND", options->command, "After --, what to run meanwhile; without one, it lasts until `resume`")
+  command
+      .add_option("COMMAND", options->command, "After --, what to run meanwhile; without one, it lasts until `resume`")
       ->transform([](const std::string& word) { return word.substr(word.starts_with(shield) ? 1 : 0); });
   command.footer(
       "Examples:\n  gpumeter release -- nvidia-smi -r\n  gpumeter release; modprobe -r nvidia_uvm nvidia; gpumeter "

@@ -45,8 +45,11 @@ void History::add(const Snapshot& snapshot) {
     });
     if (track == tracks_.end()) track = tracks_.insert(tracks_.end(), {identity.index, identity.uuid});
     track->index = identity.index;
-    if (track->points.empty() || std::abs(now - track->points.back().time) >= least_gap)
-      track->points.push_back(point_of(gpu, now));
+    // A stuck GPU's last sample is in several Snapshots, and would draw a level line.
+    const Seconds sampled_at = now - (gpu.up() ? gpu.sample_age.value_or(0) : 0);
+    if (!track->points.empty() && std::abs(sampled_at - track->sampled_at) < least_gap) continue;
+    track->sampled_at = sampled_at;
+    track->points.push_back(point_of(gpu, now));
   }
   for (Track& track : tracks_) {
     // Points from the future are left over from before the clock stepped back.

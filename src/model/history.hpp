@@ -23,6 +23,7 @@ class History {
     unsigned index;
     std::string uuid;
     std::deque<Point> points{};
+    Seconds sampled_at = 0;  ///< of its last point
   };
 
   static Point point_of(const Gpu& gpu, Seconds time);

@@ -37,5 +37,6 @@ def assert_only_identity(metrics, gpu):
     counters = {
         name for name in families if name.startswith("gpu_workload") and not name.endswith(("_bytes", "_ratio"))
     }
-    assert families - counters - {"gpu_health_status", "gpu_health_problem"} == {"gpu_info", "gpu_up", "gpu_xid_errors_total"}
+    verdict = {"gpu_health_status", "gpu_health_problem"}
+    assert families - counters - verdict == {"gpu_info", "gpu_up", "gpu_xid_errors_total"}
     assert metrics.select("gpu_info", gpu=gpu)[0].labels["name"] == "NVIDIA H100 80GB HBM3"

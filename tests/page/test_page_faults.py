@@ -5,6 +5,7 @@ import re
 import signal
 
 from hosts import as_user, gpu, host, on_gpu
+from machine import Machine
 from screen import CALM, DASH
 from tools.harness import SIMULATOR
 
@@ -36,7 +37,7 @@ def test_a_lost_a_hot_and_an_unfit_gpu_whatever_the_browsers_clock_says(node, sc
     screen.says(screen.panel("Workloads").get_by_role("row").filter(has_text="user bo"), "user bo 0 unknown .*")
     screen.says(
         screen.panel("Recent XIDs").locator("tbody"),
-        r"48 2 \d+s ago 1 An uncorrected memory error hardware reset the GPU",
+        rf"48 2 \d+s ago 1 An uncorrected memory error hardware reset the GPU {DASH}",
     )
     screen.chart_says(0, "Load", "from 50% to 50%")
     screen.says(screen.latest_readout(0, "Load"), rf"\d+s ago Load {DASH} Memory bus {DASH}")
@@ -54,6 +55,19 @@ def test_a_stuck_gpu_is_old_before_the_agent_calls_it_stalled(node, screen):
     screen.says(screen.page.locator(".liveness, article header .chip"), r"Live \d+s old free")
     screen.says(screen.tile("Health"), "Health 1 unknown GPU 0")
     screen.says(screen.column("Processes", "Memory"), DASH)
+
+
+def test_an_xid_names_its_workload_and_a_release_is_no_fault(node, screen):
+    node.load(gpus=[gpu(0, on_gpu(100, 50))], host=host(as_user(100, 1000)))
+    machine = Machine(node)
+    screen.open(machine.start(interval=CALM))
+    screen.says(screen.card(0).locator(".holders"), "user ann")
+    machine.xid(0, 31, "pid=100, name=python, Ch 8")
+    screen.says(screen.panel("Recent XIDs").locator("tbody"), "31 0 .* user ann")
+    assert machine.run("release", "--timeout=60").returncode == 0
+    screen.says(screen.standing(0), "released")
+    screen.says(screen.tile("Health"), "Health Good 1 XID")
+    screen.says(screen.page.locator(".notices"), "gpumeter has let go of the driver.*")
 
 
 def test_no_driver_until_one_is_installed(node, screen, expect):

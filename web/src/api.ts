@@ -86,6 +86,11 @@ export interface Xid {
   action: Action;
 }
 
+export interface WorkloadXid {
+  xid: number;
+  owner: Owner;
+}
+
 export interface Slice {
   gpu_instance: number;
   profile: string | null;
@@ -113,6 +118,7 @@ export interface Gpu
   processes: Process[];
   workloads: Workload[];
   xids: Xid[];
+  workload_xids: WorkloadXid[];
 }
 
 export interface Driver extends Record<"detail" | "version" | "cuda_version", string | null> {

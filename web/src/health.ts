@@ -3,7 +3,7 @@ import { sum } from "./amounts";
 import type { Gpu } from "./api";
 import { counted, DASH, joined } from "./format";
 import type { GpuScene, Scene } from "./scene";
-import type { Remark } from "./words";
+import { isResting, type Remark } from "./words";
 
 interface Health extends Remark {
   detail: string;
@@ -26,7 +26,8 @@ function xidsText(gpus: Gpu[]): string {
 export function healthOf(scene: Scene): Health {
   const { driver, gpus } = scene.snapshot;
   if (scene.isStale || driver.state === "starting") return UNKNOWN;
-  if (driver.state !== "ok") return { text: "Driver down", tone: "bad", detail: driver.state.replace("_", " ") };
+  if (driver.state !== "ok" && !isResting(driver.state))
+    return { text: "Driver down", tone: "bad", detail: driver.state.replace("_", " ") };
   const groups = ["failed", "warning", "unknown"]
     .map((status) => ({
       status,

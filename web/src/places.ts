@@ -3,7 +3,7 @@ import { descending, groupBy } from "./amounts";
 import type { Gpu, Known, Process, Readings, Slice, Workload } from "./api";
 import { counted, duration } from "./format";
 import { loadOf, memoryOf } from "./readings";
-import { ownerKey, type Remark } from "./words";
+import { isResting, ownerKey, type Remark } from "./words";
 
 /** A pause between two steps of a job is not worth a flag. */
 const LEAST_IDLE_SECONDS = 10;
@@ -77,7 +77,7 @@ export function placesOf(gpu: Gpu): [Place, ...Place[]] {
     const instance = slice?.gpu_instance ?? null;
     const holders = byInstance.get(instance) ?? [];
     const load = slice ? slice.readings.graphics_activity_ratio : loadOf(gpu);
-    let standing: Standing = { text: gpu.state.replace("_", " "), tone: "bad" };
+    let standing: Standing = { text: gpu.state.replace("_", " "), tone: isResting(gpu.state) ? "faint" : "bad" };
     if (gpu.up) standing = holders.length > 0 ? activity(holders, load) : vacancy(gpu, slice);
     return { id: placeId(gpu, instance), slice, readings: (slice ?? gpu).readings, load, holders, standing };
   };

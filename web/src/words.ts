@@ -61,6 +61,16 @@ export function problemRemark({ text, action }: Problem): Remark {
   return { text: joined([text, ADVICE[action]], "; "), tone: toneOf(action) };
 }
 
+/** The states of a driver or a GPU that gpumeter leaves alone on purpose, which is no fault. */
+const RESTS: Partial<Record<string, string>> = {
+  released: "gpumeter has let go of the driver; `gpumeter resume` takes it back",
+  asleep: "The GPU is asleep, and gpumeter leaves it so",
+};
+
+export function isResting(state: string): boolean {
+  return state in RESTS;
+}
+
 const DRIVER_STATES: Partial<Record<string, string>> = {
   starting: "The driver has not answered yet",
   no_library: "No NVIDIA driver is installed",
@@ -70,5 +80,5 @@ const DRIVER_STATES: Partial<Record<string, string>> = {
 
 /** What is wrong with a driver whose state is not `ok`. */
 export function driverText({ state, detail }: Driver): string {
-  return joined([DRIVER_STATES[state] ?? "The driver cannot be read", detail], ": ");
+  return RESTS[state] ?? joined([DRIVER_STATES[state] ?? "The driver cannot be read", detail], ": ");
 }

@@ -51,9 +51,11 @@ std::string fix_if_unsupported(const Gpu& gpu, Reading reading, const AgentConfi
 std::string evidence_for(const Gpu& gpu, Reading reading) {
   const auto denial = std::ranges::find(gpu.denials, reading, &Denial::reading);
   if (denial != gpu.denials.end())
-    return fmt::format("{} answered {}{}", denial->call, denial->answer, denial->answer == "SUCCESS" ? ", with no value for it" : "");
+    return fmt::format("{} answered {}{}", denial->call, denial->answer,
+                       denial->answer == "SUCCESS" ? ", with no value for it" : "");
   const bool of_links = reading >= nvlink_links && reading <= nvlink_counts;
-  return of_links ? "nvmlDeviceGetFieldValues for field 91 and nvmlDeviceGetNvLinkState show no link" : "not asked for, since this GPU's mode or a flag rules it out";
+  return of_links ? "nvmlDeviceGetFieldValues for field 91 and nvmlDeviceGetNvLinkState show no link"
+                  : "not asked for, since this GPU's mode or a flag rules it out";
 }
 
 Finding explain(const Gpu& gpu, Reading reading, Absence absence, const AgentConfig& config) {

@@ -1,7 +1,7 @@
 // What is wrong with the host as a whole.
 import { h, type View } from "../dom";
 import type { Scene } from "../scene";
-import { driverText, type Remark } from "../words";
+import { driverText, isResting, type Remark } from "../words";
 import { remark } from "./parts";
 
 /** From docs/faults.md. */
@@ -17,10 +17,13 @@ export function notices({ snapshot: { driver, gpus, sources } }: Scene): View {
   const all: Remark[] = [];
   const remedy = REMEDIES[driver.state];
   if (driver.state !== "ok")
-    all.push({ text: driverText(driver), tone: driver.state === "starting" ? "faint" : "bad" });
+    all.push({
+      text: driverText(driver),
+      tone: driver.state === "starting" || isResting(driver.state) ? "faint" : "bad",
+    });
   else if (driver.gpu_count === 0 && gpus.length === 0) all.push({ text: "The driver has no GPUs", tone: "faint" });
   if (remedy) all.push({ text: `${remedy} gpumeter recovers without a restart.`, tone: "faint" });
-  if (gpus.length < driver.gpu_count)
+  if (gpus.length < driver.gpu_count && !isResting(driver.state))
     all.push({ text: `${driver.gpu_count - gpus.length} of ${driver.gpu_count} GPUs have not answered`, tone: "bad" });
   for (const { name, problem } of sources) {
     if (problem) all.push({ text: `Owners may be missing (${name}): ${problem}`, tone: "faint" });

@@ -1,13 +1,13 @@
 // The errors that the driver has reported since the agent started, the latest first.
 import { descending } from "../amounts";
 import { type Child, h } from "../dom";
-import { DASH, duration } from "../format";
+import { DASH, duration, joined } from "../format";
 import { gpuKey } from "../readings";
 import type { Scene } from "../scene";
-import { ADVICE, toneOf } from "../words";
-import { chip } from "./parts";
+import { ADVICE, ownerText, toneOf } from "../words";
+import { chip, name } from "./parts";
 
-const TITLES = ["XID", "GPU", "Last seen", "Times", "Meaning", "Blame", "What to do"];
+const TITLES = ["XID", "GPU", "Last seen", "Times", "Meaning", "Blame", "What to do", "Workloads"];
 const MOST_ROWS = 20;
 
 export function xids({ gpus, now }: Scene): Child {
@@ -26,6 +26,12 @@ export function xids({ gpus, now }: Scene): Child {
         meaning,
         blame,
         ADVICE[action] || DASH,
+        name(
+          joined(
+            gpu.workload_xids.filter((one) => one.xid === xid).map(({ owner }) => ownerText(owner)),
+            ", ",
+          ) || DASH,
+        ),
       ];
       return h(
         "tr",
