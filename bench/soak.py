@@ -181,9 +181,20 @@ class World:
 
 class Footprint(NamedTuple):
     memory_mib: float
+    probe_memory_mib: float
     descriptors: float
     threads: float
     children: float
+
+
+def status_of(pid: int) -> dict[str, int]:
+    """Empty for a probe that has just ended."""
+    try:
+        return {
+            key: int(number) for key, number in re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+        }
+    except OSError:
+        return {}
 
 
 class Witness:
@@ -231,10 +242,10 @@ class Witness:
         self.footprints.append(self.footprint())
 
     def footprint(self) -> Footprint:
-        folder = Path(f"/proc/{self.agent.process.pid}")
-        status = dict(re.findall(r"(\w+):\s+(\d+)", (folder / "status").read_text()))
-        descriptors = len(os.listdir(folder / "fd"))
-        return Footprint(int(status["RssAnon"]) / 1024, descriptors, int(status["Threads"]), len(self.agent.pids) - 1)
+        agent, *probes = (status_of(pid) for pid in self.agent.pids)
+        probe_memory = sum(probe.get("RssAnon", 0) for probe in probes)
+        descriptors = len(os.listdir(f"/proc/{self.agent.process.pid}/fd"))
+        return Footprint(agent["RssAnon"] / 1024, probe_memory / 1024, descriptors, agent["Threads"], len(probes))
 
     def usual(self, start: float, end: float) -> Footprint:
         """The medians over a part of the run."""
@@ -278,10 +289,12 @@ def main() -> None:
 
     # Counters linger and history fills for five minutes, so a run has to be longer to show that memory is level.
     middle, end = witness.usual(0.45, 0.55), witness.usual(0.9, 1)
-    allowed = Footprint(0.5 if options.minutes >= 15 else 3, 4, 3, 1)
+    allowed = Footprint(0.5 if options.minutes >= 15 else 3, 4, 4, 3, 1)
     witness.wrongs += [
         f"{name} grew" for name, a, b, room in zip(Footprint._fields, middle, end, allowed) if b > a + room
     ]
+    if max(one.memory_mib + one.probe_memory_mib for one in witness.footprints) > 64:
+        witness.wrongs.append("it took over 64 MiB")
     print(f"{made.total()} faults: {dict(made.most_common())}")
     print(
         f"{len(witness.footprints)} scrapes, with {statistics.mean(witness.gpus_up):.1f} of {GPUS} GPUs up on average"

@@ -59,7 +59,7 @@ Result<> Agent::step(std::span<pollfd> others, Seconds deadline) {
   std::vector<pollfd> watched{{supervisor_.fd(), POLLIN, 0},
                               {has_news_ ? -1 : books_.news_fd(), POLLIN, 0},
                               {latest_.new_watcher.fd(), POLLIN, 0},
-                              {knows_gpus_ ? health_.log().fd() : -1, POLLIN, 0}};
+                              {health_.log().fd(), POLLIN, 0}};
   watched.insert(watched.end(), others.begin(), others.end());
   const DriverStatus& driver = supervisor_.status();
   // A driver that has just come up is published with its first round, not before.
@@ -69,7 +69,7 @@ Result<> Agent::step(std::span<pollfd> others, Seconds deadline) {
   std::ranges::copy(std::span(watched).subspan(sources), others.begin());
   if (watched[from_owners].revents != 0) take_news();
   if (watched[from_watcher].revents != 0) latest_.new_watcher.clear();
-  if (watched[from_kernel].revents != 0 || (knows_gpus_ && health_.log().must_be_asked())) read_kernel_log();
+  if (watched[from_kernel].revents != 0 || health_.log().must_be_asked()) read_kernel_log();
 
   for (probe::Message& message : supervisor_.step()) {
     std::visit([this](auto& content) { this->take(std::move(content)); }, message);
@@ -112,7 +112,7 @@ void Agent::take(GpuSample sample) {
   publish_within(longest_grace);
   Increases increases;
   GpuTable::Record& record = gpus_.take(std::move(sample), increases);
-  health_.take(record, increases);
+  health_.take(record, increases, supervisor_.detached_at());
   books_.book(record, increases, latest_.has_viewer());
 }
 
@@ -153,6 +153,7 @@ void Agent::give_back_memory(Seconds now) {
 void Agent::publish() {
   const Seconds now = steady_now();
   has_news_ = false;
+  health_.place_strays();
   books_.review(gpus_.records());
   Snapshot snapshot{.taken_at = wall_now(),
                     .good_until = now + config_.shelf_life() + longest_delay,
@@ -176,7 +177,6 @@ void Agent::publish() {
     if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
   }
   note_stall(snapshot);
-  knows_gpus_ = knows_gpus_ || (ever_attached_ && snapshot.gpus.size() >= snapshot.driver.gpu_count);
   sleep_.observe(snapshot, latest_.has_watcher(), now);
   if (snapshot.has_failure() && now >= count_failure_at_) {
     ++failed_rounds_;

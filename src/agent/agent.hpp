@@ -55,7 +55,6 @@ class Agent {
   Seconds give_back_at_ = steady_now() + 0.5;  // once the first round is over
   bool has_started_up_ = false;
   bool ever_attached_ = false;
-  bool knows_gpus_ = false;  // until then, the kernel keeps its lines for us
   bool released_ = false;
   std::uint64_t failed_rounds_ = 0;
   Seconds count_failure_at_ = 0;

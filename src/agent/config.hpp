@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "owners/config.hpp"
 
 namespace gpumeter {
+
+/// Initialising takes up to 15 s on a host with many GPUs and no persistence daemon.
+constexpr Seconds slowest_attach = 20;
 
 /// How to reach a driver.
 struct DriverConfig {
@@ -18,9 +22,11 @@ struct DriverConfig {
 
 struct AgentConfig {
   Seconds interval = 5;
+  Seconds least_shelf_life = 0;
   Paths paths;
-  std::string load_procfs = "/proc";  ///< for the host's CPU and memory, which the simulator does not make up
-  bool host_is_simulated = false;     ///< its files are there only once the simulator has been loaded
+  std::vector<std::string> agent_folders;  ///< where this host's agents keep their state
+  std::string load_procfs = "/proc";       ///< for the host's CPU and memory, which the simulator does not make up
+  bool host_is_simulated = false;          ///< its files are there only once the simulator has been loaded
   DriverConfig driver;
   Needs needs;
   owners::Config owners;
@@ -30,7 +36,7 @@ struct AgentConfig {
   owners::Config for_owners() const;
 
   /// A sample older than this is no longer served.
-  Seconds shelf_life() const { return 3 * interval; }
+  Seconds shelf_life() const { return std::max(3 * interval, least_shelf_life); }
 };
 
 }  // namespace gpumeter

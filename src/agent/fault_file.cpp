@@ -16,8 +16,7 @@ std::string driver_epoch(const Paths& paths) {
   return fmt::format("{}/{}", trim(boot), module.st_ino);
 }
 
-std::optional<double> FaultFile::load(std::string path, const std::string& epoch, health::XidBook& book) {
-  path_ = std::move(path);
+std::optional<double> FaultFile::load(const std::string& epoch, health::XidBook& book) {
   saved_ = read_file(path_, 64 * kibibyte).value_or("");
   if (value_of_line(saved_, "epoch ") != epoch) return std::nullopt;
   for (const std::string_view line : split(saved_, '\n')) {
@@ -37,7 +36,7 @@ void FaultFile::save(const Gpu& gpu, const std::string& epoch, std::optional<dou
       lines += fmt::format("xid {} {:.0f} {}\n", code, xid.last_seen.value_or(0), xid.fatal);
   }
   const bool due = !lines.empty() && steady_now() - saved_at_ > 60;
-  if (!is_loaded() || (std::exchange(saved_, lines) == lines && !due)) return;
+  if (std::exchange(saved_, lines) == lines && !due) return;
   saved_at_ = steady_now();
   if (lines.empty()) return static_cast<void>(unlink(path_.c_str()));
   if (joules) lines += fmt::format("joules {}\n", *joules);

@@ -11,13 +11,13 @@ std::string driver_epoch(const Paths& paths);
 /// Keeps the XIDs that spoil a GPU's verdict in --path.runtime, since a restart of the agent mends nothing.
 class FaultFile {
  public:
+  explicit FaultFile(std::string path) : path_(std::move(path)) {}
+
   /// Recalls them into `book`, unless the driver has been reloaded. Returns the driver's energy count at that time.
-  std::optional<double> load(std::string path, const std::string& epoch, health::XidBook& book);
+  std::optional<double> load(const std::string& epoch, health::XidBook& book);
 
   /// Writes only what has changed, and the energy count each minute.
   void save(const Gpu& gpu, const std::string& epoch, std::optional<double> joules);
-
-  bool is_loaded() const { return !path_.empty(); }
 
  private:
   std::string path_;

@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "nvml/functions.hpp"
 #include "probe/bus.hpp"
 
 namespace gpumeter {
@@ -86,7 +87,7 @@ void GpuTable::identify(Identity identity) {
 GpuTable::Record& GpuTable::add(Identity identity) {
   if (records_.size() >= most_records) records_.erase(std::ranges::min_element(records_, {}, &Record::heard_at));
   const std::string& folder = config_.paths.runtime;
-  const bool from_zero = !folder.empty() && (access(state_file("carried", identity).c_str(), F_OK) == 0 ||
+  const bool from_zero = !folder.empty() && (access(state_file(folder, "carried", identity).c_str(), F_OK) == 0 ||
                                              access(folder.c_str(), W_OK) != 0);
   return *records_.insert(records_.end(),
                           {.identity = std::move(identity), .heard_at = steady_now(), .meters = Meters(from_zero)});
@@ -111,15 +112,15 @@ GpuTable::Record& GpuTable::record_at(unsigned index) {
   return *last;
 }
 
-std::string GpuTable::state_file(std::string_view kind, const Identity& gpu) const {
-  return under(config_.paths.runtime, fmt::format("{}-{:x}", kind, std::hash<std::string>{}(gpu.uuid)));
+std::string GpuTable::state_file(const std::string& folder, std::string_view kind, const Identity& gpu) {
+  return under(folder, fmt::format("{}-{:x}", kind, std::hash<std::string>{}(gpu.uuid)));
 }
 
 Increases GpuTable::carry_meters(Record& record, GpuSample& sample) {
   const bool had_jumped = record.meters.has_jumped();
   Increases increases = record.meters.apply(sample);
   if (record.meters.has_jumped() && !had_jumped && !config_.paths.runtime.empty())
-    static_cast<void>(write_file(state_file("carried", record.identity), ""));
+    static_cast<void>(write_file(state_file(config_.paths.runtime, "carried", record.identity), ""));
   return increases;
 }
 
@@ -132,7 +133,9 @@ GpuTable::Record& GpuTable::take(GpuSample sample, Increases& increases) {
     invalid_readings_ += report_problems(record.identity, sample.readings);
     if (config_.needs.driver_counts) record.driver_counts = meters_in(sample.readings);
     if (config_.needs.tallies) record.tally.take(sample, config_.interval, config_.needs);
+    const Value joules = sample.readings.get(Reading::energy);
     if (config_.needs.ledger || config_.needs.health) increases = carry_meters(record, sample);
+    if (joules) increases.driver_joules = *joules;
   }
   record.sample = std::move(sample);
   return record;
@@ -161,7 +164,8 @@ bool GpuTable::all_found() const {
   return std::ranges::count_if(records_, [](const Record& record) { return record.index.has_value(); }) >= gpu_count_;
 }
 
-/// Adds the GPUs that only the kernel knows, numbered after the rest, and drops those that a VM has been given.
+/// Adds the GPUs that only the kernel knows, numbered after the rest, and drops those that were replaced or
+/// given to a VM.
 void GpuTable::compare_with_bus() {
   const auto has_no_address = [](const Record& record) { return record.index && record.identity.pci_bus_id.empty(); };
   if (!all_found() || std::ranges::any_of(records_, has_no_address)) return;
@@ -174,7 +178,7 @@ void GpuTable::compare_with_bus() {
   }
   std::erase_if(records_, [&](const Record& record) {
     const auto address = record.index ? std::nullopt : PciAddress::parse(record.identity.pci_bus_id);
-    return address && probe::Bus(config_.paths.sysfs).is_passed_through(*address);
+    return address && (record_on(*address)->index || probe::Bus(config_.paths.sysfs).is_passed_through(*address));
   });
 }
 
@@ -190,6 +194,19 @@ GpuState GpuTable::state_of(const Record& record, DriverState driver, Seconds no
   const bool fresh = record.sample && now - record.sample->taken_at <= config_.shelf_life();
   if (fresh || (awaited && record.sample && record.sample->state != GpuState::up)) return record.sample->state;
   return driver == DriverState::crashed ? GpuState::crashed : GpuState::stalled;
+}
+
+bool GpuTable::is_sure_of_fault(const Record& record, const Gpu& gpu, Seconds now) const {
+  if (gpu.state == GpuState::stalled) {
+    // With no call in progress, it is the host that is not running the probe.
+    const bool attaching =
+        gpu.failed_call == nvml::symbol_of(nvml::Fn::device_by_index) || gpu.failed_call.starts_with("nvmlInit");
+    return !gpu.failed_call.empty() && (!attaching || now - session_began_ > slowest_attach);
+  }
+  // When all fail at once, a container may have lost its devices. The next probe will tell.
+  if (record.good_at < session_began_) return gpu.failed_answer != "TIMEOUT";
+  const auto answers = [](const Record& other) { return other.shown == GpuState::up; };
+  return gpu.sample_age > config_.shelf_life() && std::ranges::any_of(records_, answers);
 }
 
 void GpuTable::present(DriverState driver, const std::function<std::string(unsigned)>& call_blocking,
@@ -220,6 +237,7 @@ void GpuTable::present(DriverState driver, const std::function<std::string(unsig
       gpu.events_watched = record.sample->events_watched;
       if (gpu.up()) gpu.driver_counts = record.driver_counts;
     }
+    gpu.fault_is_sure = !gpu.up() && is_sure_of_fault(record, gpu, now);
     if (std::exchange(record.shown, gpu.state) != GpuState::up || !gpu.up()) report_state(gpu);
     visit(record, std::move(gpu));
   }

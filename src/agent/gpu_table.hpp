@@ -7,6 +7,7 @@
 
 #include "agent/config.hpp"
 #include "agent/fault_file.hpp"
+#include "health/reset_watch.hpp"
 #include "health/verdict.hpp"
 #include "ledger/ledger.hpp"
 #include "ledger/tally.hpp"
@@ -20,8 +21,10 @@ class GpuTable {
   struct Health {
     health::XidBook xids;
     health::Judge judge;
-    FaultFile file;
-    std::optional<double> joules;  ///< the driver's own count
+    std::optional<FaultFile> file;
+    bool has_recalled = false;
+    health::ResetWatch resets;
+    Seconds looked_at = 0;
     std::optional<Seconds> unloaded_at;
     bool was_good = true;
   };
@@ -49,6 +52,12 @@ class GpuTable {
     std::vector<Process> processes{};
     std::vector<Departed> departed{};
     std::unique_ptr<Ledger> ledger{};
+
+    void note_reset(Seconds before) {
+      health.xids.note_reset(before);
+      health.judge.note_reset();
+      tally.note_reset(before);
+    }
   };
 
   explicit GpuTable(const AgentConfig& config) : config_(config) {}
@@ -62,8 +71,7 @@ class GpuTable {
   Record& record_at(unsigned index);
   Record* record_on(PciAddress address);
 
-  /// A path in --path.runtime.
-  std::string state_file(std::string_view kind, const Identity& gpu) const;
+  static std::string state_file(const std::string& folder, std::string_view kind, const Identity& gpu);
 
   /// Whether each GPU that is keeping up has sent a sample since `time`.
   bool all_heard_since(Seconds time) const;
@@ -83,6 +91,7 @@ class GpuTable {
   bool all_found() const;
   void compare_with_bus();
   Record* holder_of(unsigned index);
+  bool is_sure_of_fault(const Record& record, const Gpu& gpu, Seconds now) const;
   GpuState state_of(const Record& record, DriverState driver, Seconds now);
   Increases carry_meters(Record& record, GpuSample& sample);
 

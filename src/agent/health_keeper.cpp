@@ -30,19 +30,31 @@ HealthKeeper::HealthKeeper(const AgentConfig& config, GpuTable& gpus, Bookkeeper
 
 HealthKeeper::News HealthKeeper::read_log() {
   News news;
-  for (const health::KernelNews& one : log_.read()) {
+  for (health::KernelNews& one : log_.read()) {
     news.any = true;
-    const auto* line = std::get_if<health::KernelXid>(&one);
-    if (line == nullptr) note_reload();
-    if (line != nullptr && take(*line))
+    auto* line = std::get_if<health::KernelXid>(&one);
+    if (line == nullptr) {
+      note_reload();
+      strays_.clear();
+    } else if (take(*line)) {
       news.alarming = news.alarming || health::meaning_of(line->code, line->fatal()).spoils_verdict();
+    }
   }
   return news;
 }
 
+void HealthKeeper::place_strays() {
+  for (const health::KernelXid& line : std::exchange(strays_, {})) take(line);
+}
+
 bool HealthKeeper::take(const health::KernelXid& line) {
   GpuTable::Record* record = gpus_.record_on(line.gpu);
-  if (record == nullptr) return false;
+  if (record == nullptr) {
+    constexpr std::size_t most_strays = 64;
+    if (strays_.size() >= most_strays) strays_.erase(strays_.begin());
+    strays_.push_back(line);
+    return false;
+  }
   const OwnerPtr owner = line.pid != 0 ? books_.owner_of(*record, line.pid, line.command) : nullptr;
   if (!record->health.xids.take(line, owner, now())) return false;
   announce(*record, {record->identity.index, line.code, line.gpu_instance});
@@ -61,34 +73,42 @@ void HealthKeeper::announce(GpuTable::Record& record, const XidEvent& event) {
 }
 
 void HealthKeeper::note_reload() {
-  for (GpuTable::Record& record : gpus_.records()) record.health.xids.note_reset(steady_now());
+  epoch_ = driver_epoch(config_.paths);
+  for (GpuTable::Record& record : gpus_.records()) record.note_reset(steady_now());
 }
 
 void HealthKeeper::take(const DriverStatus& status) {
-  if (std::string epoch = driver_epoch(config_.paths); std::exchange(epoch_, epoch) != epoch) note_reload();
+  if (driver_epoch(config_.paths) != epoch_) note_reload();
   // NVML also says this when the only GPU has died, so it counts as a reload only for one that comes back.
   if (status.state != DriverState::not_loaded) return;
   for (GpuTable::Record& record : gpus_.records()) record.health.unloaded_at = steady_now();
 }
 
+/// A view that reads the driver itself has what the agents have left, and writes nothing.
 void HealthKeeper::recall(GpuTable::Record& record) {
   GpuTable::Health& health = record.health;
-  if (health.file.is_loaded() || config_.paths.runtime.empty() || record.identity.uuid.empty()) return;
-  health.joules = health.file.load(gpus_.state_file("faults", record.identity), epoch_, health.xids);
+  if (record.identity.uuid.empty() || std::exchange(health.has_recalled, true)) return;
+  const bool is_view = config_.paths.runtime.empty();
+  for (const std::string& folder : is_view ? config_.agent_folders : std::vector{config_.paths.runtime}) {
+    FaultFile file(GpuTable::state_file(folder, "faults", record.identity));
+    health.resets.joules = std::max(health.resets.joules, file.load(epoch_, health.xids));
+    if (!is_view) health.file = std::move(file);
+  }
 }
 
-void HealthKeeper::take(GpuTable::Record& record, const Increases& increases) {
-  if (!config_.needs.health || record.sample->state != GpuState::up) return;
-  recall(record);
+void HealthKeeper::take(GpuTable::Record& record, const Increases& increases, Seconds detached_at) {
   GpuTable::Health& health = record.health;
-  if (const auto unloaded_at = std::exchange(health.unloaded_at, std::nullopt)) health.xids.note_reset(*unloaded_at);
-  if (increases.reset_before) health.xids.note_reset(*increases.reset_before);
-  if (increases.driver_joules) {
-    // A reset needs every handle closed, so on attaching a lower count is believed at once.
-    const bool attaching = record.sample->span == 0;
-    if (attaching && increases.driver_joules < health.joules) health.xids.note_reset(record.sample->taken_at);
-    health.joules = record.meters.believed_joules();
+  // An XID from after the last look may be the reset's own failure, so it stands.
+  const Seconds last_look_at = std::max(std::exchange(health.looked_at, steady_now()), detached_at);
+  if (record.sample->state != GpuState::up) return;
+  if (config_.needs.health) recall(record);
+  if (const auto unloaded_at = std::exchange(health.unloaded_at, std::nullopt)) record.note_reset(*unloaded_at);
+  if (const auto joules = increases.driver_joules) {
+    const bool believed = joules == record.meters.believed_joules().value_or(*joules);
+    if (const auto reset = health.resets.take({*joules, believed, record.sample->span == 0, last_look_at}))
+      record.note_reset(*reset);
   }
+  if (!config_.needs.health) return;
   const auto expect = [&](unsigned code) { health.xids.expect(code); };
   if (log_.problem().empty() || record.sample->events_watched) std::ranges::for_each(told_by_both, expect);
   if (log_.problem().empty()) std::ranges::for_each(told_by_log, expect);
@@ -108,7 +128,7 @@ void HealthKeeper::present(GpuTable::Record& record, Gpu& gpu) {
   recall(record);
   GpuTable::Health& health = record.health;
   health.xids.present(gpu, wall_now());
-  health.file.save(gpu, epoch_, health.joules);
+  if (health.file) health.file->save(gpu, epoch_, health.resets.joules);
   const bool all_links_up = gpu.readings.get(Reading::nvlink_links_up) == gpu.readings.get(Reading::nvlink_links);
   gpu.health = health.judge.judge(gpu, all_links_up ? 0 : links_of_peers(gpu.identity));
   const bool is_good = gpu.health.status == HealthStatus::good;

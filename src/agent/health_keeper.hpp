@@ -18,11 +18,14 @@ class HealthKeeper {
   const KernelLog& log() const { return log_; }
   News read_log();
 
+  /// Takes the lines of GPUs that were not known when they came.
+  void place_strays();
+
   void take(const DriverStatus& status);
   void take(const XidEvent& event);
 
-  /// For the sample that `record` has just taken.
-  void take(GpuTable::Record& record, const Increases& increases);
+  /// For the sample that `record` has just taken. `detached_at` is when the last probe was ended.
+  void take(GpuTable::Record& record, const Increases& increases, Seconds detached_at);
 
   void present(GpuTable::Record& record, Gpu& gpu);
 
@@ -38,6 +41,7 @@ class HealthKeeper {
   Bookkeeper& books_;
   KernelLog log_;
   std::string epoch_;
+  std::vector<health::KernelXid> strays_;
 };
 
 }  // namespace gpumeter

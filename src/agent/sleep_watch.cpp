@@ -1,7 +1,5 @@
 #include "agent/sleep_watch.hpp"
 
-#include "base/text.hpp"
-
 namespace gpumeter {
 namespace {
 
@@ -24,9 +22,6 @@ void SleepWatch::scan() {
   sleepers_ = bus_.gpus();
   if (std::ranges::any_of(sleepers_, [&](PciAddress gpu) { return bus_.power(gpu, "control") == "on"; }))
     sleepers_.clear();
-  has_slept_ = has_slept_ || (!sleepers_.empty() && std::ranges::all_of(sleepers_, [&](PciAddress gpu) {
-                 return parse_number<std::uint64_t>(bus_.power(gpu, "runtime_suspended_time")) > 0U;
-               }));
 }
 
 bool SleepWatch::wants_rest(Seconds now) {
@@ -51,7 +46,7 @@ bool SleepWatch::wants_rest(Seconds now) {
 
 void SleepWatch::observe(const Snapshot& snapshot, bool in_demand, Seconds now) {
   // Servers are often set to suspend devices too, and their readings must have no gaps.
-  const bool able = !sleepers_.empty() && (has_slept_ || snapshot.driver.may_sleep);
+  const bool able = !sleepers_.empty() && snapshot.driver.may_sleep.value_or(has_slept_);
   if (!able || in_demand || snapshot.gpus.empty() || !std::ranges::all_of(snapshot.gpus, is_idle)) used_at_ = now;
   if (phase_ != Phase::awake || now - used_at_ < reluctance_ * idle_intervals * config_.interval) return;
   phase_ = Phase::dozing;

@@ -9,8 +9,6 @@ constexpr Seconds shortest_back_off = 0.1;
 constexpr Seconds longest_back_off = 5;
 constexpr Seconds settled_after = 10;
 
-/// Initialising takes up to 15 s on a host with many GPUs and no persistence daemon.
-constexpr Seconds patience_when_starting = 20;
 constexpr Seconds least_patience = 3;
 constexpr double most_patience = 8;
 
@@ -147,12 +145,12 @@ void Supervisor::probe_closed(const std::string& why) {
 Seconds Supervisor::give_up_at() const {
   if (has_reported_ && status_.state == DriverState::ok && status_.gpu_count == 0) return never;
   const Seconds running = std::max(config_.shelf_life(), least_patience);
-  return last_good_at_ + (patience_ * (has_sampled_ ? running : std::max(running, patience_when_starting)));
+  return last_good_at_ + (patience_ * (has_sampled_ ? running : std::max(running, slowest_attach)));
 }
 
 /// For a probe that has said nothing yet. After a rest the GPUs have to be started up again, which is no fault.
 Seconds Supervisor::stalled_at() const {
-  return started_at_ + std::max(config_.shelf_life(), is_resting(status_.state) ? patience_when_starting : 0);
+  return started_at_ + std::max(config_.shelf_life(), is_resting(status_.state) ? slowest_attach : 0);
 }
 
 void Supervisor::check_for_stall() {
@@ -180,6 +178,8 @@ void Supervisor::retire(std::uint64_t Restarts::* reason, bool back_off) {
 }
 
 void Supervisor::end_probe() {
+  // One that could not start has had no GPU open.
+  if (has_sampled_ || status_.gpu_count > 0) detached_at_ = steady_now();
   add_costs(past_costs_, probe_->board());
   probe_->ask_to_end();
   ending_.push_back(std::move(probe_));

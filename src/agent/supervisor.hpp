@@ -44,6 +44,7 @@ class Supervisor {
   std::string call_blocking(unsigned gpu_index) const;
 
   std::vector<CallCost> call_costs() const;
+  Seconds detached_at() const { return detached_at_; }
   Restarts restarts() const { return restarts_; }
 
  private:
@@ -68,6 +69,7 @@ class Supervisor {
 
   Seconds start_at_ = 0;
   Seconds started_at_ = 0;
+  Seconds detached_at_ = 0;
   Seconds back_off_ = 0;
   Seconds last_good_at_ = 0;
   bool has_reported_ = false;  // the running probe has given a status

@@ -33,7 +33,8 @@ std::optional<Verdict> verdict_on_host(const views::HostView& host) {
   if (!host.snapshot) return unknown("unreachable", "The agent cannot be asked: " + host.problem);
   const DriverStatus& driver = host.snapshot->driver;
   const std::size_t known = host.snapshot->gpus.size();
-  if (is_resting(driver.state)) return known == 0 ? std::optional(Verdict{HealthStatus::good}) : std::nullopt;
+  if (is_resting(driver.state) && known > 0) return std::nullopt;
+  if (driver.state == DriverState::asleep) return Verdict{HealthStatus::good};
   if (driver.state != DriverState::ok) return unknown(std::string(name_of(driver.state)), views::driver_text(driver));
   if (known < driver.gpu_count)
     return unknown("no_answer",

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/environment.hpp"
 #include "base/version.hpp"
 #include "checks/doctor/doctor.hpp"
 #include "checks/health.hpp"
@@ -69,6 +70,11 @@ Run serve_command(CLI::App& command) {
   add_dcgm_flags(command, state->dcgm_flags, state->dcgm_settings);
   return [state] {
     auto& [options, flags, settings] = *state;
+    // Left out, these would drop a password and the pods' labels from a deployment that has only changed its command.
+    for (auto [setting, name] : {std::pair{&options.web_config, "DCGM_EXPORTER_WEB_CONFIG_FILE"},
+                                 {&options.host.owners.kubelet_socket, "DCGM_POD_RESOURCES_KUBELET_SOCKET"}}) {
+      if (options.has_counters() && setting->empty()) *setting = variable(name);
+    }
     auto applied = options.has_counters() ? apply_variables(flags, settings, options) : Result<>();
     if (applied) applied = compat::apply_settings(settings, options);
     return applied ? finish(serve(options)) : complain(applied.error(), misuse);

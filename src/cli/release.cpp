@@ -14,9 +14,18 @@ namespace {
 /// An agent answers by the deadline that it is given, unless it has been stopped.
 constexpr Seconds time_to_answer = 2;
 
+/// A user's agent blocks root's reset as much as root's own does.
+std::vector<std::string> folders_to_ask(const HostOptions& options) {
+  auto folders = runtime_folders(options);
+  if (geteuid() != 0 || !options.runtime.empty()) return folders;
+  for (const DirectoryEntry& user : list_directory("/run/user").value_or(std::vector<DirectoryEntry>{}))
+    folders.push_back(fmt::format("/run/user/{}/gpumeter", user.name));
+  return folders;
+}
+
 Result<std::vector<Fd>> connect_to_agents(const HostOptions& options) {
   std::vector<Fd> agents;
-  for (const std::string& path : runtime_folders(options)) {
+  for (const std::string& path : folders_to_ask(options)) {
     const auto refusal = failure("only its own user or root can do that to the agent in {}", path);
     const SocketFolder folder(path);
     if (folder.is_forbidden()) return refusal;

@@ -30,16 +30,22 @@ const auto flags = std::to_array<Flag>({
 });
 // clang-format on
 
+/// The status of a peer is lost when the peer is.
+bool says_lost(const Readings::Entry& entry) {
+  return entry.absence == Absence::lost && entry.slot.reading != Reading::peer_status;
+}
+
 void add_state(const Gpu& gpu, Problems& problems) {
   const std::string call = gpu.failed_call.empty() ? "the driver" : gpu.failed_call;
-  const bool awaits_reset = gpu.failed_answer == "RESET_REQUIRED" ||
-                            std::ranges::count(gpu.readings.entries(), Absence::lost, &Readings::Entry::absence) > 0;
+  const bool awaits_reset =
+      gpu.failed_answer == "RESET_REQUIRED" || std::ranges::any_of(gpu.readings.entries(), says_lost);
   if (awaits_reset) return problems.push_back({"reset_required", reset, "The GPU answers that it needs a reset"});
   if (gpu.state == GpuState::lost) problems.push_back({"lost", reboot, "The GPU is lost"});
   if (gpu.state == GpuState::missing)
     problems.push_back(
         {"missing", reboot,
          fmt::format("The GPU is on the bus at {}, but the driver does not list it", gpu.identity.pci_bus_id)});
+  if (!gpu.fault_is_sure) return;
   if (gpu.state == GpuState::stalled) problems.push_back({"stalled", reset, fmt::format("No answer from {}", call)});
   if (gpu.state == GpuState::failed) problems.push_back({"failing", reset, fmt::format("Only errors from {}", call)});
 }
@@ -94,7 +100,8 @@ double Judge::links_expected(const Readings& readings, double links_of_peers) {
   constexpr double registered = 3;
   const double up = readings.get(Reading::nvlink_links_up).value_or(0);
   most_links_up_ = readings.get(Reading::mig_enabled) == 1.0 ? 0 : std::max(most_links_up_, up);
-  if (most_links_up_ == 0) return 0;
+  const bool is_wired = most_links_up_ > 0 || (links_of_peers > 0 && readings.get(Reading::fabric_state));
+  if (!is_wired || readings.get(Reading::mig_enabled) == 1.0) return 0;
   const bool on_switches = readings.get(Reading::fabric_state) == registered;
   return std::max({most_links_up_, links_of_peers, on_switches ? readings.get(Reading::nvlink_links).value_or(0) : 0});
 }
@@ -109,6 +116,12 @@ Problems Judge::find_problems(const Gpu& gpu, double links_of_peers) {
     return value;
   };
   add_state(gpu, problems);
+  // A dead GPU can keep the whole driver from starting, which mends nothing.
+  for (const Problem& former : lasting_) {
+    const bool of_state = former.reason == "lost" || former.reason == "missing" || former.reason == "reset_required" ||
+                          former.reason == "stalled" || former.reason == "failing";
+    if (of_state && !gpu.up() && problems.empty()) problems.push_back(former);
+  }
   if (const Value advice = read(Reading::recovery_action, "recovery_action"); advice.value_or(0) > 0)
     problems.push_back(driver_advice(*advice));
   for (const Flag& flag : flags) {
@@ -127,7 +140,10 @@ Problems Judge::find_problems(const Gpu& gpu, double links_of_peers) {
 }
 
 Verdict Judge::judge(const Gpu& gpu, double links_of_peers) {
-  if (!is_resting(gpu.state)) lasting_ = find_problems(gpu, links_of_peers);
+  if (!is_resting(gpu.state)) {
+    lasting_ = find_problems(gpu, links_of_peers);
+    was_up_ = gpu.up();
+  }
   Verdict verdict{.problems = lasting_};
   Problems& problems = verdict.problems;
   add_xids(gpu, problems);
@@ -136,7 +152,7 @@ Verdict Judge::judge(const Gpu& gpu, double links_of_peers) {
   std::ranges::stable_sort(problems, std::greater{}, &Problem::action);
   if (!problems.empty() && problems.front().action >= reset) {
     verdict.status = HealthStatus::failed;
-  } else if (gpu.up() || is_resting(gpu.state)) {
+  } else if (was_up_) {
     verdict.status = problems.empty() ? HealthStatus::good : HealthStatus::warning;
   }
   return verdict;

@@ -29,6 +29,7 @@ constexpr auto known = std::to_array<std::pair<unsigned, XidMeaning>>({
     {94, {"A memory error that hit one application", "hardware", restart_application, true}},
     {95, {"A memory error that was not contained", "hardware", reset}},
     {109, {"A context switch timed out", "driver", reset}},
+    {110, {"A security fault has locked the GPU", "hardware", reset}},
     {119, {"The GPU's firmware does not answer", "firmware", reset}},
     {120, {"The GPU's firmware crashed", "firmware", reset}},
     {136, {"An NVLink failed to train", "link", reset}},

@@ -68,13 +68,8 @@ void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
     const bool continues_integral = energy && last_watts_;
     const double start = from_zero_ || continues_integral ? (energy ? integrated_joules_ : 0) : entry.value;
     Meter& meter = meters_.try_emplace(entry.slot, entry.value, start, sample.taken_at).first->second;
-    const Meter before = meter;
     const Rise increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
-    if (energy) {
-      increases.joules = increase;
-      increases.driver_joules = entry.value;
-      if (meter.raw() < before.raw()) increases.reset_before = before.doubted_since();
-    }
+    if (energy) increases.joules = increase;
     if (entry.slot.reading == Reading::nvlink_traffic && increase.over > 0)
       add_if_known(nvlink_speeds.at(entry.slot.part % direction::size), increase.amount / increase.over);
     has_jumped_ = has_jumped_ || meter.has_jumped() || continues_integral;

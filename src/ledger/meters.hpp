@@ -22,10 +22,7 @@ struct Increases {
   Rise busy{};
   Rise joules{};
   std::map<unsigned, Rise> slice_busy{};  ///< by GPU instance, in the slice's own time
-
-  // The driver's energy counter begins again at a reset or a reload, which nothing else shows.
-  std::optional<double> driver_joules{};  ///< as it was read
-  std::optional<Seconds> reset_before{};  ///< when it was first read lower, once that is believed
+  std::optional<double> driver_joules{};  ///< the driver's own count, as it was read
 };
 
 /// Turns one of the driver's counters, which can restart or give junk, into a total that only rises.
@@ -39,7 +36,6 @@ class Meter {
 
   double total() const { return total_; }
   double raw() const { return accepted_.raw; }
-  std::optional<Seconds> doubted_since() const { return doubted_ ? std::optional(doubted_->since) : std::nullopt; }
   bool has_jumped() const { return has_jumped_; }
 
  private:

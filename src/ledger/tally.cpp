@@ -24,6 +24,8 @@ void Tally::take(const XidEvent& event, Seconds now, const Needs& needs) {
   });
   if (known == xids_.end()) known = xids_.insert(xids_.end(), {{event.code, event.gpu_instance}});
   ++known->totals.count;
+  ++known->totals.since_reset;
+  known->seen_at = now;
   known->window.add(now, needs.xid_window);
   std::rotate(known, std::next(known), xids_.end());
 }
@@ -45,6 +47,10 @@ void Tally::take(const GpuSample& sample, Seconds interval, const Needs& needs) 
     if (entry.present() || entry.absence == Absence::pending) continue;
     if (std::exchange(last, entry.slot.reading) != entry.slot.reading) ++failed_reads_[last];
   }
+}
+
+void Tally::note_reset(Seconds before) {
+  for (Xid& xid : xids_) xid.totals.since_reset = xid.seen_at > before ? xid.totals.since_reset : 0;
 }
 
 void Tally::count_throttling(const GpuSample& sample, Seconds window) {

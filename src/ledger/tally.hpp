@@ -27,12 +27,14 @@ class Tally {
  public:
   void take(const XidEvent& event, Seconds now, const Needs& needs);
   void take(const GpuSample& sample, Seconds interval, const Needs& needs);
+  void note_reset(Seconds before);
   Tallies at(Seconds now, const Needs& needs) const;
 
  private:
   struct Xid {
     Tallies::Xid totals;
     WindowCount window{};
+    Seconds seen_at = 0;
   };
   struct Reason {
     bool active = false;

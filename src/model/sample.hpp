@@ -76,8 +76,8 @@ struct DriverStatus {
   std::string nvml_version{};
   unsigned cuda_number = 0;  ///< major * 1000 + minor * 10; 0 if it is unknown
   unsigned gpu_count = 0;
-  std::vector<Identity> on_bus{};  ///< what the kernel module has for this process, if that is more than NVML lists
-  bool may_sleep = false;          ///< the module turns idle GPUs off, as on a laptop
+  std::vector<Identity> on_bus{};   ///< what the kernel module has for this process, if that is more than NVML lists
+  std::optional<bool> may_sleep{};  ///< whether the module turns idle GPUs off, if it says
 
   std::string cuda_version() const;
   bool operator==(const DriverStatus&) const = default;

@@ -40,6 +40,7 @@ struct Tallies {
     std::optional<unsigned> gpu_instance{};
     std::uint64_t count = 0;
     std::uint64_t in_window = 0;
+    std::uint64_t since_reset = 0;
   };
   struct Throttling {
     std::uint64_t samples_in_window = 0;
@@ -63,6 +64,7 @@ struct Gpu {
   Verdict health{};
   std::vector<WorkloadXid> workload_xids{};
   std::string failed_answer{};
+  bool fault_is_sure = false;  ///< a stall or an error is the GPU's own, and more than a slow start or one bad round
 
   // Empty unless the GPU is up.
   Readings readings{};

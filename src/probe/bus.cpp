@@ -61,9 +61,11 @@ std::string Bus::power(PciAddress gpu, std::string_view file) const {
 
 void add_bus_facts(const Paths& paths, DriverStatus& status) {
   const auto gpus = Bus(paths.sysfs).gpus();
-  status.may_sleep = !gpus.empty() && std::ranges::all_of(gpus, [&](PciAddress gpu) {
-    return value_of_line(module_file(paths, gpu, "power"), "Runtime D3 status:").starts_with("Enabled");
-  });
+  for (const PciAddress gpu : gpus) {
+    const std::string facts = module_file(paths, gpu, "power");
+    if (!facts.empty()) status.may_sleep = value_of_line(facts, "Runtime D3 status:").starts_with("Enabled");
+    if (status.may_sleep != true) break;
+  }
   if (gpus.size() <= status.gpu_count) return;
   for (const PciAddress gpu : gpus) {
     if (auto identity = identify(paths, gpu)) status.on_bus.push_back(std::move(*identity));

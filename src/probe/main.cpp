@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/files.hpp"
 #include "base/footprint.hpp"
 #include "probe/session.hpp"
 
@@ -17,16 +18,28 @@ namespace {
 constexpr Seconds grace = 1;
 constexpr Seconds forever = 1e18;
 
+void lower_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, most);
+  setrlimit(resource, &limit);
+}
+
 void limit_resources() {
   // NVML has been seen to allocate per possible descriptor, which is tens of gigabytes where the limit is a billion.
-  constexpr rlim_t most_files = 4096;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::min(files.rlim_cur, most_files);
-  setrlimit(RLIMIT_NOFILE, &files);
+  lower_limit(RLIMIT_NOFILE, 4096);
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  // Should it run away all the same, the probe fails rather than the host. Threads' stacks count, so they are bounded
+  // too.
+  pthread_attr_t threads;
+  pthread_attr_init(&threads);
+  pthread_attr_setstacksize(&threads, 8 * mebibyte);
+  pthread_setattr_default_np(&threads);
+  pthread_attr_destroy(&threads);
+  lower_limit(RLIMIT_DATA, 4096 * mebibyte);
+#endif
   // A library that crashes again and again must not fill the disk.
-  const rlimit no_core{};
-  setrlimit(RLIMIT_CORE, &no_core);
+  lower_limit(RLIMIT_CORE, 0);
 }
 
 void blame_crashes() {

@@ -15,6 +15,15 @@ constexpr Seconds never = 1e18;
 
 }  // namespace
 
+void Schedule::Brake::note_call(Seconds began, Cadence cadence) {
+  constexpr Seconds slow = 0.2;
+  constexpr unsigned patience = 3;
+  const Seconds took = steady_now() - began;
+  // What the ledger adds up cannot have gaps.
+  slow_in_a_row_ = took > slow && cadence == every_interval ? slow_in_a_row_ + 1 : 0;
+  if (slow_in_a_row_ >= patience) until_ = began + std::min(10 * took, minute);
+}
+
 Schedule::Schedule(Gpu& gpu, const ReadingSet& wanted) : gpu_(gpu) { want(wanted); }
 
 void Schedule::want(const ReadingSet& wanted) {
@@ -71,14 +80,18 @@ void Schedule::run(Seconds now, Pace pace) {
   std::vector<Cell*> due;
   due.reserve(cells_.size());
   for (Cell& cell : cells_) {
-    if (cell.due <= horizon) due.push_back(&cell);
+    if (cell.due > horizon) continue;
+    cell.brake.holds(horizon) ? gpu_.set(cell.slot, std::unexpected(Absence::pending)) : due.push_back(&cell);
   }
   run_cells(std::move(due), now);
 
   for (Task& task : tasks_) {
     if (task.due > horizon) continue;
     gpu_.driver.take_reply();
-    const Absence outcome = task.group.read(gpu_);
+    const Seconds began = steady_now();
+    const bool rests = task.brake.holds(horizon);
+    const Absence outcome = rests ? Absence::pending : task.group.read(gpu_);
+    if (!rests) task.brake.note_call(began, task.group.cadence);
     if (outcome != Absence::none) {
       for (const Reading reading : task.group.gives) {
         gpu_.sample.readings.set_absent(reading, gpu_.sample.asked.has(reading) ? outcome : Absence::unsupported);
@@ -104,7 +117,9 @@ void Schedule::run_cells(std::vector<Cell*> due, Seconds now) {
         continue;
       }
       gpu_.driver.take_reply();
+      const Seconds began = steady_now();
       if (!settle(*cell, way.call(gpu_, cell->item), now)) unsettled.push_back(cell);
+      cell->brake.note_call(began, rows_[cell->row].cadence);
       if (gpu_.plan.denials) note_denial({&cell->slot.reading, 1});
     }
     if (!fields.empty()) gpu_.read_fields(fields);

@@ -21,15 +21,27 @@ class Schedule {
   void refresh();
 
  private:
+  /// Keeps a call that is slow again and again to a tenth of the time, since workloads wait for the same locks.
+  class Brake {
+   public:
+    void note_call(Seconds began, Cadence cadence);
+    bool holds(Seconds now) const { return now < until_; }
+
+   private:
+    unsigned slow_in_a_row_ = 0;
+    Seconds until_ = 0;
+  };
   struct Cell {
     Slot slot;
     std::uint16_t row = 0;
     std::uint8_t item = 0;
     std::uint8_t way = 0;
+    Brake brake{};
     Seconds due = 0;
   };
   struct Task {
     Group group;
+    Brake brake{};
     Seconds due = 0;
   };
 

@@ -96,6 +96,7 @@ void run_session(const Plan& plan, Demand& demand, Board& board, Channel& channe
     DriverStatus status = describe(session, driver, *count);
     if (plan.check_bus) add_bus_facts({plan.rootfs, plan.procfs, plan.sysfs, ""}, status);
     session.version = DriverVersion::parse(status.version);
+    session.gpu_count = *count;
     session.started_at = steady_now();
     channel.send(status);
     if (plan.record_for > 0) {

@@ -18,6 +18,7 @@ struct Session {
   Alarm& ending;  ///< stopped by whichever thread finds that the probe must end
   DriverVersion version{};
   Seconds started_at = steady_now();
+  unsigned gpu_count = 0;
   nvml::EventSet events = nullptr;
 
   Pace pace() const { return plan.pace(demand.watched()); }

@@ -93,6 +93,8 @@ Return Worker::attach() {
   if (!handle) return handle.error();
   const auto identity = read_identity(driver_, *handle, index_);
   if (!identity) return identity.error();
+  // If GPUs have come or gone since they were counted, this index may now be that of one which another thread has.
+  if (driver_.get<Fn::device_count>().value_or(session_.gpu_count) != session_.gpu_count) return Return::uninitialized;
   handle_ = *handle;
   session_.channel.send(*identity);  // so that the GPU has a name even if its first reading hangs
   gpu_.emplace(driver_, session_.plan, session_.version, *handle, GpuSample{index_});

@@ -25,7 +25,7 @@ bool is_trusted(const Fd& socket) {
 
 }  // namespace
 
-Control::Control(const std::string& folder) : socket_(folder) {
+Control::Control(const std::string& folder) : folder_(folder), socket_(folder) {
   auto listener = socket_.open(control_socket, 0600);
   if (!listener) {
     log::info("local",
@@ -85,12 +85,25 @@ std::optional<std::string> Control::answer(Client& client, const Agent& agent, c
   return agent.holder();
 }
 
+Seconds Control::deadline() const {
+  Seconds first = 1e18;
+  for (const Client& client : clients_) first = client.awaited.empty() ? first : std::min(first, client.deadline);
+  return first;
+}
+
+void Control::show_sign() {
+  if (is_released() == sign_.has_value()) return;
+  sign_.reset();
+  sign_listener_ = is_released() ? sign_.emplace(folder_).open(released_socket, 0666).value_or(Fd()) : Fd();
+}
+
 void Control::step(bool readable, Agent& agent, const LatestSnapshot& latest) {
   if (readable) {
     admit();
     for (auto client = clients_.begin(); client != clients_.end();)
       client = hear(*client) ? std::next(client) : clients_.erase(client);
   }
+  show_sign();
   for (Client& client : clients_) {
     const auto reply = client.awaited.empty() ? std::nullopt : answer(client, agent, *latest.get());
     if (!reply) continue;
@@ -98,6 +111,7 @@ void Control::step(bool readable, Agent& agent, const LatestSnapshot& latest) {
     const std::string line = *reply + "\n";
     send(client.socket.get(), line.data(), line.size(), MSG_NOSIGNAL);
   }
+  show_sign();
   agent.set_released(is_released());
 }
 

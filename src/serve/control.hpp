@@ -22,8 +22,9 @@ class Control {
  public:
   explicit Control(const std::string& folder);
 
-  /// Call `step` when it is readable, and after each of the agent's steps.
+  /// Call `step` when it is readable, by the deadline, and after each of the agent's steps.
   int fd() const { return poller_.get(); }
+  Seconds deadline() const;
   void step(bool readable, Agent& agent, const LatestSnapshot& latest);
 
  private:
@@ -38,8 +39,12 @@ class Control {
   bool hear(Client& client);
   std::optional<std::string> answer(Client& client, const Agent& agent, const Snapshot& snapshot);
   bool is_released() const;
+  void show_sign();
 
+  std::string folder_;
   LocalSocket socket_;
+  std::optional<LocalSocket> sign_;
+  Fd sign_listener_;
   Fd listener_;
   Fd poller_;
   std::list<Client> clients_;

@@ -74,11 +74,12 @@ Result<Host> choose_host(const HostOptions& options) {
   Paths& paths = host.config.paths;
   if (!options.rootfs.empty()) paths.rootfs = options.rootfs;
   const std::string mounted = under(paths.rootfs, options.mounted_procfs);
-  if (!options.mounted_procfs.empty() && access(mounted.c_str(), F_OK) == 0) paths.procfs = mounted;
+  if (!options.mounted_procfs.empty() && access(under(mounted, "1").c_str(), F_OK) == 0) paths.procfs = mounted;
   if (!options.procfs.empty()) paths.procfs = options.procfs;
   if (!options.sysfs.empty()) paths.sysfs = options.sysfs;
   if (options.demo.empty() || !options.procfs.empty()) host.config.load_procfs = paths.procfs;
   paths.runtime = runtime_folders(options).front();
+  if (options.demo.empty() || !options.runtime.empty()) host.config.agent_folders = runtime_folders(options);
   host.config.owners = find_sources(options);
   return host;
 }

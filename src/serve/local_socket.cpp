@@ -45,6 +45,18 @@ std::expected<Fd, int> connect_to(const std::string& path) {
   return socket;
 }
 
+bool any_agent_is_released(const std::vector<std::string>& folders) {
+  // Nothing is ever accepted there, so its queue may be full.
+  const auto is_alive = [](const std::string& socket) {
+    const auto tried = connect_to(socket);
+    return tried || tried.error() == EAGAIN;
+  };
+  return std::ranges::any_of(folders, [&](const std::string& path) {
+    const SocketFolder folder(path);
+    return std::ranges::any_of(folder.sockets(released_socket), is_alive);
+  });
+}
+
 LocalSocket::~LocalSocket() {
   if (!path_.empty()) unlink(path_.c_str());
 }

@@ -13,9 +13,11 @@
 
 namespace gpumeter {
 
-/// A socket's name ends in what it is for: the same HTTP as the agent's port has, or `release` and `resume`.
+/// A socket's name ends in what it is for: the same HTTP as the agent's port has, or `release` and `resume`. The third
+/// is there only while the agent is released, so that no view opens the driver meanwhile.
 constexpr std::string_view http_socket = ".sock";
 constexpr std::string_view control_socket = ".control";
+constexpr std::string_view released_socket = ".released";
 
 /// A folder of sockets. It is reached through a descriptor, since a socket's path may have only 107 bytes.
 class SocketFolder {
@@ -36,6 +38,8 @@ class SocketFolder {
 
 /// The connection does not block. The failure is an errno.
 std::expected<Fd, int> connect_to(const std::string& path);
+
+bool any_agent_is_released(const std::vector<std::string>& folders);
 
 /// An agent's own socket, which is removed when this object ends.
 class LocalSocket {

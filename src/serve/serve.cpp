@@ -100,7 +100,7 @@ Result<> serve(const ServeOptions& options) {
   while (true) {
     std::array<pollfd, 3> others{
         {{stop.get(), POLLIN, 0}, {reloader ? reloader->fd() : hangups.get(), POLLIN, 0}, {control.fd(), POLLIN, 0}}};
-    if (auto stepped = agent.step(others); !stepped) return stepped;
+    if (auto stepped = agent.step(others, control.deadline()); !stepped) return stepped;
     if (others[0].revents != 0 || (others[1].revents != 0 && !reloader)) break;
     control.step(others[2].revents != 0, agent, latest);
     if (const auto reloaded = others[1].revents != 0 ? reloader->take() : std::nullopt) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/log.hpp"
+#include "serve/local_socket.hpp"
 
 namespace gpumeter::views {
 namespace {
@@ -46,6 +47,7 @@ Result<SnapshotPtr> DriverReader::next(int stop_fd) {
 Result<SnapshotPtr> DriverReader::until(const std::function<bool(const Snapshot&)>& enough, Seconds deadline,
                                         int stop_fd) {
   while (!enough(*latest_.get()) && steady_now() < deadline) {
+    agent_.set_released(any_agent_is_released(host_.config.agent_folders));
     std::array<pollfd, 1> stop{{{stop_fd, POLLIN, 0}}};
     if (auto stepped = agent_.step(stop, deadline); !stepped) return std::unexpected(stepped.error());
     if (stop[0].revents != 0) return nullptr;

@@ -165,9 +165,10 @@ Result<> look_once(const FeedOptions& options, const std::function<void(const Ho
   auto host = host_to_read(options);
   if (!host) return outcome_of(host);
   host->config.needs.at_once = true;
-  // Attaching can take seconds, so a GPU is called stalled, after three intervals, only as the time runs out.
   const Seconds time_left = std::max(deadline - steady_now(), 0.01);
-  host->config.interval = time_left / 4;
+  // A GPU is called stalled only as the time runs out.
+  host->config.least_shelf_life = 0.75 * time_left;
+  host->config.interval = std::min(host->config.interval, time_left / 4);
   DriverReader reader(std::move(*host));
   const auto snapshot = reader.first(time_left);
   if (snapshot) show({{(*snapshot)->host, *snapshot, "", reader.paths().procfs}});

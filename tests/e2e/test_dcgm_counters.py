@@ -70,6 +70,11 @@ def test_the_help_is_all_the_rest(node, written, expected):
     assert f"# HELP {TEMP} {expected}\n" in text and f"# HELP {ENERGY} Energy\n" in text
 
 
+def test_joined_files_and_rows_in_one_cell(node):
+    text = served(node, f'{TEMP},gauge,a\n\ufeff"{ENERGY}, counter, b, c";;\n'.encode())
+    assert f"# HELP {TEMP} a\n" in text and f"# HELP {ENERGY} b, c\n" in text
+
+
 def test_any_type_is_only_echoed_and_a_number_can_be_a_label(node):
     text = served(
         node, f"{TEMP},summary\n{ENERGY},untyped\nDCGM_FI_DEV_POWER_MGMT_LIMIT,label\nDCGM_EXP_XID_ERRORS_COUNT,x"

@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import time
 
 import pytest
 from pytest import approx
@@ -298,3 +299,35 @@ def test_a_real_prometheus_answers_every_query_of_nvidias_dashboard(node):
             "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE%s": {"0": 0.6, "1": 0},
         }.items():
             assert {labels.get("gpu"): value for labels, value in prometheus.query(query % chosen)} == approx(expected)
+
+
+def test_health_clears_at_a_reset_and_does_not_pass_what_cannot_be_read(node):
+    agent = watched(node.load(gpus=[gpu(0)]), HEALTH)
+    node.edit(events=[{"xid": 48}])
+    agent.until(lambda metrics: problems(metrics) == {("ALL", "DCGM_FR_XID_ERROR"): 20})
+    node.edit(driver={"loaded_at": time.time()}, faults=[{"call": "field 145", "error": "UNKNOWN"}])
+    metrics = agent.until(lambda metrics: metrics.get(HEALTH, health_watch="ALL") == 0)
+    assert not metrics.select(HEALTH, health_watch="MEM") and len(metrics.select(HEALTH)) == 10
+
+
+def test_a_slice_with_double_memory_is_numbered_last(node):
+    double = {"Name": "NVIDIA H100 80GB HBM3 MIG 1g.20gb", "Attributes_v2": [26, 1, 1, 0, 1, 0, 1, 1, 20096]}
+    slices = [{"card": "h100-1g.10gb", "instance": 6, "answers": double}, {"card": "h100-2g.20gb", "instance": 3}]
+    agent = dcgm(node.load(gpus=[gpu(0, slices=slices)]), TEMP, flags=["-d", "i:0"])
+    assert first_labels(agent)["GPU_I_PROFILE"] == "2g.20gb"
+
+
+def test_serve_keeps_the_password_of_dcgm_exporters_variable(node):
+    (node.folder / "web.yml").write_text(f"basic_auth_users: {{ann: $2b$04${'a' * 53}}}")
+    variables = {"DCGM_EXPORTER_WEB_CONFIG_FILE": str(node.folder / "web.yml")}
+    assert node.load().start("--metrics=native,dcgm", environment=variables).get("/metrics").status == 401
+
+
+def test_fields_of_dcgm_that_its_exporter_does_not_list(node):
+    node.load(gpus=[{"card": "b200", "answers": {"field 211 0-17": 2, "field 212 0-17": 3}}])
+    names = [
+        f"DCGM_FI_DEV_NVLINK_COUNT_{name}" for name in ("LOCAL_LINK_INTEGRITY_ERRORS", "TX_DISCARDS", "SYMBOL_BER")
+    ]
+    agent = dcgm(node, *names)
+    assert [agent.until(lambda metrics: metrics.select(names[0])).get(name) for name in names] == [36, 54, None]
+    wait_for(lambda: names[2] in agent.log)

@@ -235,8 +235,8 @@ def test_the_fork_sums_each_containers_shares_under_no_device_plugin(node):
         metrics = await_table(agent, {("0", "a"): 118, ("0", "b"): 0}, "DCGM_FI_K8S_GPU_UTIL", "gpu", "pod")
     assert [metrics.get(f"DCGM_FI_K8S_{name}_UTIL", pod="a") for name in ("MEM_COPY", "ENC", "DEC")] == [7, 3, 29]
     assert (
-        f'DCGM_FI_K8S_GPU_UTIL{{gpu="0",UUID="{uuid(0)}",device="nvidia0",container="main",namespace="team",pod="b"}} 0\n'
-        in metrics.text
+        f'DCGM_FI_K8S_GPU_UTIL{{gpu="0",UUID="{uuid(0)}",device="nvidia0",'
+        'container="main",namespace="team",pod="b"} 0\n' in metrics.text
     )
     assert f'DCGM_FI_DEV_MEM_CLOCK{{gpu="1",UUID="{uuid(1)}",device="nvidia1"}} 2619\n' in metrics.text
 

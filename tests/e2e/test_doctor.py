@@ -125,6 +125,10 @@ def test_it_is_safe_to_paste(node, machine):
     texts.append(
         machine.run("doctor", "--timeout=5", *flags, f"--nvml-library=/opt/{socket.gethostname()}/x.so").stdout
     )
+    api.kubeconfig(node.folder)
+    (node.folder / "kubeconfig").write_text((node.folder / "kubeconfig").read_text().replace("api.crt", "/secret/ca"))
+    texts.append(machine.run("doctor", "--timeout=5", *flags).stdout)
+    assert "certificate-authority" in texts[2]
     assert "certificate" in texts[0] and "k.sock" in texts[0] and "x.so" in texts[1]
     for private in (
         "secret",

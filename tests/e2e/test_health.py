@@ -7,6 +7,7 @@ import time
 import pytest
 
 from machine import address, problems, verdicts
+from stand_in import counters
 from support import SCENARIOS, after_rounds, assert_valid, up
 from tools.harness import free_port
 
@@ -52,7 +53,7 @@ def reasons_of(result):
         ({"field 165 3": 2}, GOOD, {}),
         # A card with one bridge of three, and one with none.
         ({"field 165 6-17": 0, "GpuFabricInfoV": "NOT_SUPPORTED"}, GOOD, {}),
-        ({"field 165 0-17": 0}, GOOD, {}),
+        ({"field 165 0-17": 0, "GpuFabricInfoV": "NOT_SUPPORTED"}, GOOD, {}),
     ],
 )
 def test_what_a_gpu_says_of_itself(node, machine, answers, status, expected):
@@ -123,8 +124,11 @@ def test_health_uses_the_agents_memory_of_events(node, machine):
         machine.run("health", PATIENT, *flags)
         for flags in ([], ["--npd"], ["--direct"], [f"--agent=127.0.0.1:{agent.port}"])
     ]
-    assert [result.returncode for result in asked] == [WARNING, 0, GOOD, WARNING]
+    assert [result.returncode for result in asked] == [WARNING, 0, WARNING, WARNING]
     assert "XID 94" in asked[0].stdout.splitlines()[0]
+    agent.stop()
+    assert machine.run("health", PATIENT).returncode == WARNING
+    assert machine.run("health", PATIENT, f"--path.runtime={node.folder}/elsewhere").returncode == GOOD
 
 
 @pytest.mark.parametrize(
@@ -134,15 +138,16 @@ def test_health_uses_the_agents_memory_of_events(node, machine):
         ({"faults": [{"error": "DRIVER_NOT_LOADED"}]}, [], "not loaded"),
         ({"faults": [{"call": "InitWithFlags", "hang": True}]}, ["--timeout=6"], "nvmlInitWithFlags"),
         ({"faults": [{"gpu": 1, "error": "NO_PERMISSION"}]}, [], "GPU 1: denied"),
+        ({"faults": [{"call": "HandleByIndex_v2", "hang": True}]}, ["--timeout=4"], "not answered|stalled"),
         ({"gpus": []}, [], "no GPUs"),
         ({}, [f"--agent=127.0.0.1:{free_port()}"], "cannot be asked"),
     ],
-    ids=["no library", "not loaded", "wedged", "denied", "no GPUs", "no agent"],
+    ids=["no library", "not loaded", "wedged", "denied", "slow to attach", "no GPUs", "no agent"],
 )
 def test_what_cannot_be_known_is_unknown(node, machine, changes, flags, words):
     node.load(**changes)
     result = machine.run("health", PATIENT, *flags)
-    assert result.returncode == UNKNOWN and re.match(f"unknown: .*{words}", result.stdout), result.stdout
+    assert result.returncode == UNKNOWN and re.match(f"unknown: .*({words})", result.stdout), result.stdout
 
 
 def test_a_mistyped_flag_is_not_a_failed_gpu(machine):
@@ -187,3 +192,51 @@ def test_a_gpu_that_leaves_for_a_vm_is_not_lost(node, machine):
     node.edit(faults=[{"gpu": 1, "vanish": True}])
     agent.until(lambda metrics: len(metrics.select("gpu_info")) == 1)
     assert verdicts(after_rounds(agent, 1)) == [GOOD]
+
+
+def test_the_only_gpu_stays_failed_when_its_death_keeps_the_driver_from_starting(node, machine):
+    one_gpu(node, {})
+    agent = machine.serve()
+    node.edit(faults=[{"gpu": 0, "error": "GPU_IS_LOST"}])
+    agent.until(lambda metrics: problems(metrics, 0) == {"lost": "reboot"})
+    node.edit(faults=[{"error": "DRIVER_NOT_LOADED"}])
+    metrics = agent.until(lambda metrics: metrics.get("gpumeter_driver_state", state="not_loaded"))
+    assert problems(metrics, 0) == {"lost": "reboot"} and machine.run("health", PATIENT).returncode == FAILED
+
+
+def test_a_container_that_loses_its_devices_is_unknown_and_never_failed(node, machine):
+    node.load(gpus=[{"card": "h100", "count": 2}], host={})
+    machine.write("proc/driver/nvidia/version", "")
+    agent = machine.serve(interval=1)
+    node.edit(faults=[{"error": "UNKNOWN"}])
+
+    def is_denied(metrics):
+        assert FAILED not in verdicts(metrics)
+        return metrics.get("gpumeter_driver_state", state="denied")
+
+    assert verdicts(agent.until(is_denied)) == []
+    assert machine.run("release", PATIENT).returncode == 0 and machine.run("health", PATIENT).returncode == UNKNOWN
+
+
+def test_errors_from_one_gpu_fail_it_once_they_last(node):
+    agent = node.load(gpus=[{"card": "h100", "count": 2}], host={}).serve(interval=1)
+    node.edit(faults=[{"gpu": 1, "error": "UNKNOWN"}])
+    metrics = agent.until(lambda metrics: problems(metrics, 1))
+    assert problems(metrics, 1) == {"failing": "reset"} and metrics.get("gpumeter_sample_age_seconds", gpu=1) > 3
+
+
+def test_a_lost_peer_is_no_fault_of_the_others(node):
+    flags = ["--metrics=native,dcgm", f"--dcgm.collectors={counters(node, 'DCGM_EXP_P2P_STATUS')}"]
+    node.load(gpus=[{"card": "h100", "count": 3}], host={}, faults=[{"gpu": 2, "error": "GPU_IS_LOST"}])
+    node.start(*flags).until(lambda metrics: verdicts(metrics) == [GOOD, GOOD, FAILED])
+
+
+def test_a_gpu_on_switches_with_no_link_up_beside_its_peers(node, machine):
+    node.load(gpus=[{"card": "h100"}, {"card": "h100", "answers": {"field 165 0-17": 0}}], host={})
+    assert reasons_of(machine.run("health", "--json", PATIENT)) == {"nvlink_down": "reset"}
+
+
+def test_a_gpu_that_was_replaced_is_not_lost(node):
+    agent = node.load(gpus=[{"card": "h100"}], host={}).serve()
+    node.edit(gpus=[{"card": "h100", "answers": {"UUID": "GPU-new"}}], driver={"loaded_at": time.time()})
+    agent.until(lambda metrics: verdicts(metrics) == [GOOD] and metrics.select("gpu_up", uuid="GPU-new"))

@@ -6,7 +6,7 @@ from pytest import approx
 from fakes import ApiServer
 from hosts import as_user, gpu, host, in_pod, on_gpu, pod, uuid
 from stand_in import await_table, refusal, start_as, table
-from support import GIB
+from support import GIB, watch
 from tools.harness import free_port, wait_for
 
 SM, MEMORY = "nvidia_process_gpu_sm_util_percent", "nvidia_process_gpu_memory_used_bytes"
@@ -37,16 +37,14 @@ def test_processes_namespaces_and_the_hosts_residual(node):
         }
         metrics = await_table(agent, expected, SM, "pid", "namespace", "pod", "process", "type")
         assert table(metrics, MEMORY, "pid") == dict.fromkeys(["1", "2", "3", "99"], GIB)
-        assert table(metrics, NAMESPACE, "gpu", "namespace") == {
-            ("0", "team"): 34,
-            ("0", "host"): 17,
-            ("0", "unknown"): 2,
-        }
+        sums = {("0", "team"): 34, ("0", "host"): 17, ("0", "unknown"): 2}
+        metrics = await_table(agent, sums, NAMESPACE, "gpu", "namespace")
         start = 'gpu="0",model="NVIDIA H100 80GB HBM3"'
         for line in (
             f'nvidia_gpu_device_utilization_percent{{{start},node="n1",uuid="{uuid(0)}"}} 53.0',
             f'nvidia_gpu_process_utilization_supported{{{start},node="n1",uuid="{uuid(0)}"}} 1',
-            f'{SM}{{{start},namespace="team",node="n1",pid="2",pod="a",process="python",type="compute",uuid="{uuid(0)}"}} 0.0',
+            f'{SM}{{{start},namespace="team",node="n1",pid="2",pod="a",process="python",type="compute",'
+            f'uuid="{uuid(0)}"}} 0.0',
             f'{NAMESPACE}{{{start},namespace="team",node="n1",pod="__namespace_total__",uuid="{uuid(0)}"}} 34.0',
             f'{UP}{{node="n1",error=""}} 1',
         ):
@@ -170,3 +168,10 @@ def test_nvlink_exporter_omits_and_counts_a_failed_read(node):
     assert metrics.get(errors[0]) == 0 and table(metrics, "gpu_pci_tx_mb_per_s", "GPUID").keys() == {"1"}
     node.edit(faults=[{"error": "DRIVER_NOT_LOADED"}])
     agent.until(lambda m: m.get(errors[0]) >= 2 and m.families.keys() == set(errors))
+
+
+def test_a_pods_burst_is_not_taken_for_load_of_the_host(node):
+    node.load(gpus=[gpu(0, on_gpu(1, {"steps": [90, 0], "every": 1.5}))], host=host(in_pod(1, "a")))
+    agent = start_as(node, "process-exporter", "--interval=2")
+    agent.until(lambda metrics: metrics.select(NAMESPACE))
+    assert max(metrics.sum(NAMESPACE, namespace="host") for metrics in watch(agent, 9)) < 15

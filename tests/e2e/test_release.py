@@ -87,6 +87,14 @@ def test_a_plain_release_holds_until_resume(machine, agent):
     assert is_back(agent.metrics())
 
 
+def test_resume_does_not_fail_over_a_driver_that_is_slow_to_start(node, machine):
+    node.load()
+    machine.start(interval=60).until(up)
+    assert machine.run("release", PATIENT).returncode == 0
+    node.edit(faults=[{"call": "InitWithFlags", "hang": True}])
+    assert machine.run("resume", "--timeout=3").returncode == 0
+
+
 def test_a_failed_gpu_stays_failed_while_it_is_released_and_is_good_once_reset(node, machine, agent):
     node.edit(events=[{"gpu": 0, "xid": 48}], faults=[{"gpu": 1, "error": "GPU_IS_LOST"}])
     agent.until(lambda metrics: verdicts(metrics) == [2, 2])
@@ -119,6 +127,9 @@ def test_it_works_under_another_exporters_name(node, machine):
     agent.until(lambda metrics: metrics.select("DCGM_FI_DEV_GPU_UTIL"))
     with hold(machine):
         assert len(agent.pids) == 1
+        calls = node.costs()
+        assert all("let go" in machine.run(command, PATIENT).stdout for command in ("health", "status"))
+        assert node.costs() == calls
     agent.until(lambda metrics: metrics.select("DCGM_FI_DEV_GPU_UTIL"))
 
 

@@ -162,3 +162,33 @@ def test_a_reload_clears_the_verdict_of_a_card_without_an_energy_counter(node, m
         assert verdicts(metrics) == [2]
         node.edit(faults=[])
     agent.until(lambda metrics: verdicts(metrics) == [0, 0])
+
+
+def test_an_xid_that_the_reset_itself_logs_stands(node, machine):
+    two_gpus(node)
+    agent = fail_by_xid(machine)
+    assert machine.run("release", "--timeout=60").returncode == 0
+    node.edit(driver={"loaded_at": time.time()})
+    machine.xid(0, 136)
+    agent.until(lambda metrics: "xid_136" in problems(metrics, 0))
+    assert machine.run("resume", "--timeout=60").returncode == 0
+    assert problems(after_rounds(agent, 4), 0) == {"xid_136": "reset"}
+
+
+def test_an_energy_count_of_zero_for_a_while_is_no_reset(node, machine):
+    two_gpus(node)
+    agent = fail_by_xid(machine)
+    for faults in ([{"gpu": 0, "call": call, "answer": 0} for call in ("TotalEnergyConsumption", "field 83")], []):
+        node.edit(faults=faults)
+        assert verdicts(after_rounds(agent, 4)) == [2, 0]
+
+
+def test_a_line_that_comes_before_its_gpu_is_known_is_kept(node, machine):
+    two_gpus(node).edit(faults=[{"gpu": 1, "call": "HandleByIndex_v2", "hang": True}])
+    agent = machine.start()
+    agent.until(up)
+    machine.xid(0, 31)
+    machine.xid(1, 143)
+    agent.until(lambda metrics: counts(metrics) == {(0, 31): 1})
+    node.edit(faults=[])
+    agent.until(lambda metrics: counts(metrics) == {(0, 31): 1, (1, 143): 1})

@@ -57,8 +57,7 @@ Result<SnapshotPtr> settled(views::DriverReader& reader, const owners::Config& o
   const Seconds second_sample_at = (*snapshot)->taken_at + ((*snapshot)->gpus.empty() ? 0 : between_samples / 2);
   const auto is_settled = [&](const Snapshot& now) {
     const auto is_done = [&](const Gpu& gpu) {
-      const bool may_be_slow = gpu.state == GpuState::stalled;
-      return !may_be_slow && (!gpu.up() || now.taken_at - gpu.sample_age.value_or(0) >= second_sample_at);
+      return !gpu.up() || now.taken_at - gpu.sample_age.value_or(0) >= second_sample_at;
     };
     const bool awaits_api =
         (owners.in_cluster || !owners.kubeconfig.empty()) && now.attribution.source("kubernetes") == nullptr;
@@ -106,17 +105,17 @@ Result<bool> doctor(const views::FeedOptions& options) {
   auto host = views::host_to_read(options);
   if (!host) return std::unexpected(host.error());
   host->config.interval = between_samples;
+  const Seconds timeout = options.timeout.value_or(usual_timeout);
+  host->config.least_shelf_life = 0.75 * timeout;
   host->config.needs.denials = true;
   const AgentConfig config = host->config;
 
   Report report;
   const SnapshotPtr agent = views::ask_local_agent(options, false);
   if (agent) add_agent(report, *agent, config.paths);
-  // Opening the driver now could spoil the reset that it was released for.
-  if (agent && agent->driver.state == DriverState::released) return report.finish(agent->driver.simulated);
 
   views::DriverReader reader(std::move(*host));
-  const auto read = settled(reader, config.owners, options.timeout.value_or(usual_timeout));
+  const auto read = settled(reader, config.owners, timeout);
   if (!read) return std::unexpected(read.error());
   const Snapshot& snapshot = **read;
   Findings driver = examine_driver(snapshot.driver, config.paths);

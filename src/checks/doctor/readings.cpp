@@ -95,6 +95,9 @@ Findings examine_gpu(const Gpu& gpu, const AgentConfig& config) {
   const std::string evidence = gpu.failed_call.empty() ? "" : gpu.failed_call + answer;
   for (const Problem& one : gpu.health.problems)
     findings.push_back({problem, views::problem_text(one), evidence, "See `gpumeter health`"});
+  if (gpu.state == GpuState::stalled && findings.empty())
+    return {{problem, "No readings yet", evidence,
+             "If it is only slow to attach, raise --timeout and run nvidia-persistenced"}};
   if (!gpu.up() && findings.empty())
     findings.push_back(
         {problem, fmt::format("No readings: {}", name_of(gpu.state)), evidence,

@@ -30,8 +30,9 @@ Names known_names() {
 }
 
 bool is_beyond_nvml(std::string_view name) {
-  constexpr auto starts = parts::names("DCGM_FI_DEV_NVSWITCH_", "DCGM_FI_DEV_CPU_", "DCGM_EXP_SYSTEM_HEALTH_STATUS",
-                                       "DCGM_EXP_FIELD_POLICY_");
+  constexpr auto starts = parts::names("DCGM_FI_DEV_NVSWITCH_", "DCGM_FI_DEV_CPU_", "DCGM_FI_DEV_CONNECTX_",
+                                       "DCGM_FI_DEV_NVLINK_PPCNT_", "DCGM_FI_DEV_NVLINK_COUNT_", "DCGM_FI_DEV_VGPU_",
+                                       "DCGM_EXP_SYSTEM_HEALTH_STATUS", "DCGM_EXP_FIELD_POLICY_");
   return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
@@ -89,10 +90,14 @@ class Reader {
 
  private:
   Result<> add_unknown(const std::string& name) {
-    if (!is_beyond_nvml(name)) {
-      return failure("unknown field `{}`; the nearest known one is {}", excerpt(name),
-                     nearest(name, std::views::keys(names_)));
-    }
+    // Each is held against every known name.
+    constexpr std::size_t most_skipped = 500;
+    if (counters_.beyond_nvml.size() >= most_skipped)
+      return failure("over {} rows that cannot be served", most_skipped);
+    constexpr std::size_t slip = 2;
+    const std::string_view near = nearest(name, std::views::keys(names_));
+    if (!is_beyond_nvml(name) || edit_distance(excerpt(name), near) <= slip)
+      return failure("unknown field `{}`; the nearest known one is {}", excerpt(name), near);
     counters_.beyond_nvml.emplace_back(excerpt(name));
     return {};
   }

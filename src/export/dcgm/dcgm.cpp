@@ -49,7 +49,7 @@ void remark_on_missing(const std::optional<Selection::Ids>& chosen, const std::s
 class Dcgm : public Vocabulary {
  public:
   Dcgm(Options options, Counters counters) : options_(std::move(options)), counters_(std::move(counters)) {
-    if (options_.fork) options_.selection.gpus.emplace();
+    if (options_.fork) options_.selection.gpus = Selection::Ids{};
     options_.shared_gpus = options_.shared_gpus && options_.kubernetes;
   }
 

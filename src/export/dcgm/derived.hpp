@@ -40,9 +40,10 @@ void write_clock_event_totals(const Page& page, Exposition& out);
 void write_peer_status(const Page& page, Exposition& out);
 void write_health(const Page& page, Exposition& out);
 
+/// The energy counter is what shows a reset.
 inline constexpr std::array health_readings{
     Reading::remap_failed,    Reading::retired_pages, Reading::retirement_pending, Reading::pcie_replay_rate,
-    Reading::nvlink_links_up, Reading::inforom_valid, Reading::policy_time_rate};
+    Reading::nvlink_links_up, Reading::inforom_valid, Reading::policy_time_rate,   Reading::energy};
 
 /// The fork's four families, which no counters file lists.
 void write_container_shares(const Snapshot& snapshot, Exposition& out);

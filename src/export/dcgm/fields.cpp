@@ -234,6 +234,8 @@ constexpr auto table = std::to_array<Field>({
   {{1202}, "DEV_NVLINK_COUNT_RX_PACKETS DEV_NVLINK_RX_PACKET_TOTAL", whole({nvlink_counts, nvlink_count::receive_packets})},
   {{1203}, "DEV_NVLINK_COUNT_RX_BYTES DEV_NVLINK_RX_BYTES_TOTAL", whole({nvlink_counts, nvlink_count::receive_bytes})},
   {{1206}, "DEV_NVLINK_COUNT_RX_ERRORS DEV_NVLINK_RX_ERROR_TOTAL", whole({nvlink_counts, nvlink_count::receive_errors})},
+  {{1209}, "DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS", whole({nvlink_errors, nvlink_error::integrity})},
+  {{1210}, "DEV_NVLINK_COUNT_TX_DISCARDS", whole({nvlink_errors, nvlink_error::discard})},
   {{1211}, "DEV_NVLINK_COUNT_LINK_RECOVERY_SUCCESSFUL_EVENTS DEV_NVLINK_RECOVERY_SUCCESSFUL_TOTAL", whole({nvlink_counts, nvlink_count::recovered})},
   {{1212}, "DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS DEV_NVLINK_RECOVERY_FAILED_TOTAL", whole({nvlink_counts, nvlink_count::not_recovered})},
   {{1213}, "DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS DEV_NVLINK_RECOVERY_EVENT_TOTAL", whole({nvlink_counts, nvlink_count::recovery_events})},

@@ -33,7 +33,7 @@ bool xid(const Gpu& gpu) {
   return std::ranges::any_of(gpu.tallies.xids,
                              [](const auto& one) { return ((one.code == Codes) || ...) && one.*Which > 0; });
 }
-constexpr auto ever = &Tallies::Xid::count;
+constexpr auto unmended = &Tallies::Xid::since_reset;
 constexpr auto lately = &Tallies::Xid::in_window;
 
 double reading(const Gpu& gpu, Slot slot) { return gpu.readings.get(slot).value_or(0); }
@@ -53,12 +53,12 @@ bool has_link_down(const Gpu& gpu) {
 // The first rule of a watch that holds is its result.
 // clang-format off
 constexpr auto rules = std::to_array<Rule>({
-  {"ALL", fail, "FALLEN_OFF_BUS", "HARDWARE_OTHER", "ISOLATE", [](const Gpu& gpu) { return gpu.state == GpuState::lost || gpu.state == GpuState::missing || xid<ever, 79>(gpu); }},
-  {"ALL", fail, "UNCONTAINED_ERROR", "SOFTWARE_XID", "ISOLATE", xid<ever, 95>},
-  {"ALL", fail, "XID_ERROR", "SOFTWARE_XID", "TRIAGE", xid<ever, 48, 74, 119, 120, 140>},
-  {"MEM", fail, "ROW_REMAP_FAILURE", "HARDWARE_MEMORY", "ISOLATE", [](const Gpu& gpu) { return reading(gpu, Reading::remap_failed) > 0 || xid<ever, 64>(gpu); }},
+  {"ALL", fail, "FALLEN_OFF_BUS", "HARDWARE_OTHER", "ISOLATE", [](const Gpu& gpu) { return gpu.state == GpuState::lost || gpu.state == GpuState::missing || xid<unmended, 79>(gpu); }},
+  {"ALL", fail, "UNCONTAINED_ERROR", "SOFTWARE_XID", "ISOLATE", xid<unmended, 95>},
+  {"ALL", fail, "XID_ERROR", "SOFTWARE_XID", "TRIAGE", xid<unmended, 48, 74, 119, 120, 140>},
+  {"MEM", fail, "ROW_REMAP_FAILURE", "HARDWARE_MEMORY", "ISOLATE", [](const Gpu& gpu) { return reading(gpu, Reading::remap_failed) > 0 || xid<unmended, 64>(gpu); }},
   {"MEM", fail, "RETIRED_PAGES_LIMIT", "HARDWARE_MEMORY", "ISOLATE", at_page_limit},
-  {"MEM", warn, "PENDING_PAGE_RETIREMENTS", "HARDWARE_MEMORY", "RESET", [](const Gpu& gpu) { return reading(gpu, Reading::retirement_pending) > 0 || xid<ever, 63>(gpu); }},
+  {"MEM", warn, "PENDING_PAGE_RETIREMENTS", "HARDWARE_MEMORY", "RESET", [](const Gpu& gpu) { return reading(gpu, Reading::retirement_pending) > 0 || xid<unmended, 63>(gpu); }},
   {"MEM", warn, "XID_ERROR", "SOFTWARE_XID", "TRIAGE", xid<lately, 31, 32, 43>},
   {"PCIE", warn, "PCI_REPLAY_RATE", "HARDWARE_PCIE", "ISOLATE", [](const Gpu& gpu) { return reading(gpu, Reading::pcie_replay_rate) > most_replays_per_second; }},
   {"NVLINK", fail, "NVLINK_DOWN", "HARDWARE_NVLINK", "TRIAGE", has_link_down},
@@ -68,6 +68,19 @@ constexpr auto rules = std::to_array<Rule>({
   {"DRIVER", fail, "NVML_API", "SOFTWARE_LIBRARY", "MONITOR", [](const Gpu& gpu) { return !gpu.up() && !is_resting(gpu.state) && gpu.state != GpuState::lost; }},
 });
 // clang-format on
+
+/// Nothing can be said to pass on a GPU that does not answer, or whose reading for that watch has failed.
+bool is_known(const Gpu& gpu, std::string_view watch) {
+  const auto fails = [&](Reading reading) {
+    return std::ranges::any_of(gpu.readings.parts(reading),
+                               [](const auto& part) { return !part.present() && part.absence != Absence::pending; });
+  };
+  using enum Reading;
+  if (watch == "MEM" && (fails(remap_failed) || fails(retired_pages) || fails(retirement_pending))) return false;
+  if ((watch == "THERMAL" || watch == "POWER") && fails(policy_time_rate)) return false;
+  return gpu.up() && !(watch == "PCIE" && fails(pcie_replay_rate)) && !(watch == "NVLINK" && fails(nvlink_links_up)) &&
+         !(watch == "INFOROM" && fails(inforom_valid));
+}
 
 constexpr Rule healthy{"", pass, "OK", "NONE", "NONE", nullptr};
 
@@ -79,8 +92,7 @@ void write_health(const Page& page, Exposition& out) {
     for (const std::string_view watch : watches) {
       const auto* found =
           std::ranges::find_if(rules, [&](const Rule& one) { return one.watch == watch && one.holds(gpu); });
-      // Nothing can be said to pass on a GPU that does not answer.
-      if (found == rules.end() && !gpu.up()) continue;
+      if (found == rules.end() && !is_known(gpu, watch)) continue;
       const Rule& rule = found != rules.end() ? *found : healthy;
       Tail tail{{{"health_watch", std::string(watch)}, {"health_error_code", "DCGM_FR_" + std::string(rule.code)}}};
       if (page.options.is_later_release()) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "base/text.hpp"
 
@@ -58,8 +60,13 @@ std::map<unsigned, const Slice*> slices_by_id(const Gpu& gpu) {
   slices.reserve(gpu.slices.size());
   for (const Slice& slice : gpu.slices) slices.push_back(&slice);
   // By profile, of which those with media engines or more memory were added last.
-  std::ranges::stable_sort(slices, {}, [](const Slice* slice) {
-    return std::tuple(slice->profile.contains('+'), slice->compute_slices, slice->size_bytes);
+  double eighth = INFINITY;  // of the board's memory
+  for (const Slice* slice : slices) {
+    if (slice->compute_slices > 0) eighth = std::min(eighth, slice->size_bytes / std::bit_ceil(slice->compute_slices));
+  }
+  std::ranges::stable_sort(slices, {}, [&](const Slice* slice) {
+    const bool double_memory = slice->compute_slices == 1 && slice->size_bytes > 1.5 * eighth;
+    return std::tuple(double_memory, slice->profile.contains('+'), slice->compute_slices);
   });
   std::map<unsigned, const Slice*> by_id;
   const auto first = gpu.identity.index * static_cast<unsigned>(gpu.readings.get(Reading::mig_capacity).value_or(0));

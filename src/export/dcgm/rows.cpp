@@ -8,10 +8,12 @@ namespace gpumeter::dcgm {
 namespace {
 
 constexpr std::string_view no_break_space = "\xC2\xA0";
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";  // in mid-file, where files have been joined
 constexpr auto npos = std::string_view::npos;
 
 void skip_blanks(std::string_view& text) {
-  while (consume(text, " ") || consume(text, "\t") || consume(text, no_break_space)) continue;
+  while (consume(text, " ") || consume(text, "\t") || consume(text, no_break_space) || consume(text, byte_order_mark))
+    continue;
 }
 
 std::string_view without_trailing(std::string_view text, std::string_view unwanted) {
@@ -76,7 +78,6 @@ std::string take_help(std::string_view& text) {
 
 std::vector<Row> split_rows(std::string_view text) {
   std::vector<Row> rows;
-  text = without_bom(text);
   for (unsigned line = 1; !text.empty(); ++line) {
     skip_blanks(text);
     if (text.starts_with('#')) take_until(text, "\r\n");
@@ -85,6 +86,10 @@ std::vector<Row> split_rows(std::string_view text) {
     row.name = take_word(text);
     row.type = take_word(text);
     row.help = take_help(text);
+    // A spreadsheet that split at semicolons has put the whole row into its first cell.
+    const auto inner = start.starts_with('"') && row.type.empty() && row.name.contains(',') ? split_rows(row.name)
+                                                                                            : std::vector<Row>();
+    if (inner.size() == 1) row = {line, inner.front().name, inner.front().type, inner.front().help};
     line += static_cast<unsigned>(std::ranges::count(start.substr(0, start.size() - text.size()), '\n'));
     if (!row.name.empty() && !row.name.starts_with('#')) rows.push_back(std::move(row));
     consume(text, "\r");

@@ -60,7 +60,8 @@ class ProcessExporter : public Vocabulary {
 
   void add_needs(Needs& needs) const override {
     using enum Reading;
-    for (const Reading reading : {utilization, process_count, process_shares}) needs.readings.add(reading);
+    for (const Reading reading : {utilization, mean_utilization, process_count, process_shares})
+      needs.readings.add(reading);
     needs.process_owners = needs.kubernetes_api = true;
   }
 
@@ -127,7 +128,10 @@ class ProcessExporter : public Vocabulary {
   void write_namespaces(const Board& board, Exposition& out) const {
     if (!board.gpu.readings.get(Reading::process_shares)) return;
     std::map<std::string_view, double> sums;
-    double rest = board.gpu.readings.get(Reading::utilization).value_or(0) * 100;
+    // The shares are means since the last sample, so the load that they are taken from must be too.
+    const Value mean = board.gpu.readings.get(Reading::mean_utilization);
+    const bool has_no_mean = mean == std::unexpected(Absence::unsupported);
+    double rest = (has_no_mean ? board.gpu.readings.get(Reading::utilization) : mean).value_or(0) * 100;
     for (const Use& use : board.uses) {
       if (use.percent) sums[use.pod_namespace] += *use.percent;
       rest -= use.percent.value_or(0);

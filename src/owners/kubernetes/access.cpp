@@ -96,7 +96,12 @@ class Kubeconfig {
     std::string text(const std::string& key) const {
       return node.IsMap() && node[key] && node[key].IsScalar() ? node[key].Scalar() : "";
     }
-    std::string file(const std::string& key) const { return contents(folder / text(key)); }
+    std::string file(const std::string& key) const {
+      auto content = read_file(folder / text(key));
+      if (!content)
+        throw Unusable{fmt::format("the kubeconfig's {} `{}`: {}", key, text(key), errno_text(content.error().code))};
+      return std::move(*content);
+    }
     std::string pem(const std::string& key) const {
       const auto bytes = YAML::DecodeBase64(text(key + "-data"));
       return bytes.empty() && !text(key).empty() ? file(key) : std::string(bytes.begin(), bytes.end());
