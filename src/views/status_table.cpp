@@ -44,12 +44,7 @@ constexpr std::array<Column, places> columns{{
 
 constexpr std::size_t most_owners = 6;
 
-/// A pause between two steps of a job is not worth a flag.
-constexpr Seconds least_idle = 10;
-
 using Row = std::vector<Cell>;
-
-std::string percent_text(double ratio) { return fmt::format("{:.0f}%", ratio * 100); }
 
 class StatusTable {
  public:
@@ -67,16 +62,7 @@ class StatusTable {
     simulated_ += driver.simulated ? 1 : 0;
     if (is_resting(driver.state)) return add_host_note({driver_text(driver), Tone::faint});
     if (driver.state != DriverState::ok && several_) add_host_note({driver_text(driver), Tone::bad});
-    if (driver.state == DriverState::ok && driver.gpu_count == 0 && snapshot.gpus.empty())
-      add_host_note({"The driver has no GPUs"});
-    if (snapshot.gpus.size() < driver.gpu_count)
-      add_host_note(
-          {fmt::format("{} of {} GPUs have not answered", driver.gpu_count - snapshot.gpus.size(), driver.gpu_count),
-           Tone::bad});
-    for (const SourceStatus& source : snapshot.attribution.sources) {
-      if (!source.problem.empty())
-        add_host_note({fmt::format("Owners may be missing ({}): {}", source.name, source.problem), Tone::faint});
-    }
+    for (Cell& note : gaps_in(snapshot)) add_host_note(std::move(note));
   }
 
   std::string finish(const Hosts& hosts) {
@@ -92,10 +78,7 @@ class StatusTable {
  private:
   void add_title(const Snapshot& snapshot) {
     const DriverStatus& driver = snapshot.driver;
-    std::string title = snapshot.host;
-    if (!driver.version.empty()) title += "  driver " + driver.version;
-    if (driver.cuda_number > 0) title += "  CUDA " + driver.cuda_version();
-    table_.add_note({title + (driver.simulated ? "  SIMULATED" : ""), Tone::strong});
+    table_.add_note({snapshot.host + versions_text(driver) + (driver.simulated ? "  SIMULATED" : ""), Tone::strong});
   }
 
   void add_host_note(Cell note) {
@@ -120,12 +103,8 @@ class StatusTable {
   }
 
   void put_sensors(Row& row, const Readings& readings) const {
-    if (const Value celsius = readings.get(Reading::temperature))
-      row[heat] = {fmt::format("{:.0f}{}C", *celsius, terminal_.unicode ? "°" : ""),
-                   *celsius >= 85 ? Tone::warning : Tone::plain};
-    const Value limit = readings.get(Reading::power_limit);
-    if (const Value watts = readings.get(Reading::power))
-      row[power] = {fmt::format("{:.0f}{}W", *watts, limit ? fmt::format("/{:.0f}", *limit) : "")};
+    if (const Value celsius = readings.get(Reading::temperature)) row[heat] = heat_cell(*celsius, terminal_.unicode);
+    if (const Value watts = readings.get(Reading::power)) row[power] = {power_text(*watts, readings)};
   }
 
   void add_gpu(const Gpu& gpu) {
@@ -142,9 +121,7 @@ class StatusTable {
       row[owner] = {std::string(name_of(gpu.state)), is_resting(gpu.state) ? Tone::faint : Tone::bad};
       table_.add_row(std::move(row));
     }
-    for (const Problem& problem : gpu.health.problems)
-      table_.add_note({"! " + problem_text(problem), problem.action >= Action::reset ? Tone::bad : Tone::warning},
-                      name);
+    for (const Problem& problem : gpu.health.problems) table_.add_note(problem_note(problem), name);
     if (const auto reasons = throttling_of(gpu.readings); !reasons.empty())
       table_.add_note({fmt::format("! throttled: {}", fmt::join(reasons, ", ")), Tone::warning}, name);
     for (const Slice& slice : gpu.slices) {
@@ -154,19 +131,6 @@ class StatusTable {
       put_use(part, slice.readings.get(Reading::graphics_activity), slice.readings);
       add_holders(std::move(part), gpu, &slice);
     }
-  }
-
-  /// What stands where there is no owner to name.
-  static Cell vacancy(const Gpu& gpu, const Slice* slice) {
-    const Readings& readings = slice != nullptr ? slice->readings : gpu.readings;
-    if (slice == nullptr && readings.get(Reading::mig_enabled) == 1.0)
-      return {fmt::format("MIG, {} slices", gpu.slices.size()), Tone::faint};
-    const Value processes = readings.get(Reading::process_count);
-    if (!processes) return {"cannot list processes", Tone::faint};
-    // In a container the driver may hide other processes, but not the memory that they use.
-    constexpr double most_when_free = 1U << 29U;
-    if (*processes > 0 || memory_of(readings).used > most_when_free) return {"in use, owner unknown", Tone::warning};
-    return gpu.health.status == HealthStatus::failed ? Cell{"unfit", Tone::bad} : Cell{"free", Tone::good};
   }
 
   Cell idleness(const Workload::Present& now, const Gpu& gpu) const {

@@ -69,6 +69,18 @@ std::vector<const Workload*> holders_of(const Gpu& gpu, std::optional<unsigned> 
   return holders;
 }
 
+Cell vacancy(const Gpu& gpu, const Slice* slice) {
+  const Readings& readings = slice != nullptr ? slice->readings : gpu.readings;
+  if (slice == nullptr && readings.get(Reading::mig_enabled) == 1.0)
+    return {fmt::format("MIG, {} slices", gpu.slices.size()), Tone::faint};
+  const Value processes = readings.get(Reading::process_count);
+  if (!processes) return {"cannot list processes", Tone::faint};
+  // In a container the driver may hide other processes, but not the memory that they use.
+  constexpr double most_when_free = 1U << 29U;
+  if (*processes > 0 || memory_of(readings).used > most_when_free) return {"in use, owner unknown", Tone::warning};
+  return gpu.health.status == HealthStatus::failed ? Cell{"unfit", Tone::bad} : Cell{"free", Tone::good};
+}
+
 std::string_view short_name(std::string_view gpu_name) {
   for (const char* brand : {"NVIDIA ", "GeForce ", "Tesla "}) consume(gpu_name, brand);
   return gpu_name;
@@ -82,11 +94,27 @@ std::string bytes_text(double bytes) {
   return fmt::format("{:.{}f}{}", bytes, bytes < 99.95 && unit > 0 && units[unit] != 'M' ? 1 : 0, units[unit]);
 }
 
+std::string percent_text(double ratio) { return fmt::format("{:.0f}%", ratio * 100); }
+
+Cell heat_cell(double celsius, bool unicode) {
+  return {fmt::format("{:.0f}{}C", celsius, unicode ? "°" : ""), celsius >= 85 ? Tone::warning : Tone::plain};
+}
+
+std::string power_text(double watts, const Readings& readings) {
+  const Value limit = readings.get(Reading::power_limit);
+  return fmt::format("{:.0f}{}W", watts, limit ? fmt::format("/{:.0f}", *limit) : "");
+}
+
 std::string duration_text(Seconds seconds) {
   if (seconds < 120) return fmt::format("{}s", std::floor(seconds));
   if (seconds < 7200) return fmt::format("{}m", std::floor(seconds / 60));
   return seconds < 172800 ? fmt::format("{}h", std::floor(seconds / 3600))
                           : fmt::format("{}d", std::floor(seconds / 86400));
+}
+
+std::string versions_text(const DriverStatus& driver) {
+  return (driver.version.empty() ? "" : "  driver " + driver.version) +
+         (driver.cuda_number > 0 ? "  CUDA " + driver.cuda_version() : "");
 }
 
 std::string driver_text(const DriverStatus& driver) {
@@ -114,6 +142,26 @@ std::string problem_text(const Problem& problem) {
   constexpr auto advice =
       parts::names("", "; restart the application", "; reset the GPU", "; reboot the host", "; replace the GPU");
   return problem.text + std::string(advice.at(static_cast<std::size_t>(problem.action)));
+}
+
+Cell problem_note(const Problem& problem) {
+  return {"! " + problem_text(problem), problem.action >= Action::reset ? Tone::bad : Tone::warning};
+}
+
+std::vector<Cell> gaps_in(const Snapshot& snapshot) {
+  const DriverStatus& driver = snapshot.driver;
+  std::vector<Cell> notes;
+  if (driver.state == DriverState::ok && driver.gpu_count == 0 && snapshot.gpus.empty())
+    notes.push_back({"The driver has no GPUs"});
+  if (snapshot.gpus.size() < driver.gpu_count)
+    notes.push_back(
+        {fmt::format("{} of {} GPUs have not answered", driver.gpu_count - snapshot.gpus.size(), driver.gpu_count),
+         Tone::bad});
+  for (const SourceStatus& source : snapshot.attribution.sources) {
+    if (!source.problem.empty())
+      notes.push_back({fmt::format("Owners may be missing ({}): {}", source.name, source.problem), Tone::faint});
+  }
+  return notes;
 }
 
 }  // namespace gpumeter::views

@@ -75,15 +75,10 @@ std::string Table::row_text(std::span<const Cell> cells, std::span<const unsigne
 
 std::string Table::note_text(const Cell& note, unsigned indent) const {
   if (2 * indent > terminal_.width && terminal_.width > 0) indent = 0;
-  const unsigned room = terminal_.width > 0 ? std::max(terminal_.width - indent, 2U) : UINT32_MAX;
+  const unsigned room = terminal_.width > 0 ? terminal_.width - indent : UINT32_MAX;
   std::string lines;
-  for (std::string_view rest = std::string_view(note.text).substr(0, 2000); !rest.empty() || lines.empty();) {
-    std::string piece = fitted(rest, room, "");
-    if (piece.size() < rest.size() && rest[piece.size()] != ' ' && piece.contains(' '))
-      piece.resize(std::max<std::size_t>(piece.rfind(' '), 1));
-    rest = trim(rest.substr(piece.size()));
+  for (const std::string& piece : wrapped(std::string_view(note.text).substr(0, 2000), room))
     lines.append(indent, ' ').append(toned(piece, note.tone)).append("\n");
-  }
   return lines;
 }
 

@@ -66,4 +66,16 @@ std::string fitted(std::string_view text, unsigned width, std::string_view mark)
   return std::string(text.substr(0, text.size() - rest.size())).append(mark);
 }
 
+std::vector<std::string> wrapped(std::string_view text, unsigned width) {
+  std::vector<std::string> lines;
+  while (!text.empty() || lines.empty()) {
+    std::string piece = fitted(text, std::max(width, 2U), "");
+    if (piece.size() < text.size() && text[piece.size()] != ' ' && piece.contains(' '))
+      piece.resize(std::max<std::size_t>(piece.rfind(' '), 1));
+    text = trim(text.substr(piece.size()));
+    lines.push_back(std::move(piece));
+  }
+  return lines;
+}
+
 }  // namespace gpumeter::views

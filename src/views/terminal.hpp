@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpumeter::views {
 
@@ -23,5 +24,8 @@ unsigned columns_of(std::string_view text);
 
 /// Printable UTF-8 in at most `width` columns. If any is cut off, `mark` ends it.
 std::string fitted(std::string_view text, unsigned width, std::string_view mark);
+
+/// Printable UTF-8 in lines of at most `width` columns, or two if that is less, broken at spaces where it can be.
+std::vector<std::string> wrapped(std::string_view text, unsigned width);
 
 }  // namespace gpumeter::views
