@@ -1,0 +1,77 @@
+#include "views/top/watched.hpp"
+
+#include <fmt/core.h>
+
+#include "views/summary.hpp"
+#include "views/top/meters.hpp"
+
+namespace gpumeter::views::tui {
+
+void Watched::take(HostView latest, bool paused) {
+  if (latest.snapshot && latest.snapshot->taken_at != newest) {
+    newest = latest.snapshot->taken_at;
+    heard_at = steady_now();
+    history.add(*latest.snapshot);
+  }
+  if (!paused) view = std::move(latest);
+}
+
+Cell Watched::trouble() const {
+  constexpr Seconds longest_silence = 5;
+  if (!view.snapshot)
+    return view.problem.empty() ? Cell{"Waiting for its first answer", Tone::faint}
+                                : Cell{"unreachable: " + view.problem, Tone::bad};
+  const Seconds silence = steady_now() - heard_at;
+  if (silence > longest_silence + view.snapshot->interval)
+    return {fmt::format("Nothing new for {}; these figures are old", duration_text(silence)), Tone::bad};
+  const DriverStatus& driver = view.snapshot->driver;
+  return {driver_text(driver), driver.state == DriverState::starting ? Tone::faint : Tone::bad};
+}
+
+std::string device_text(unsigned gpu, std::optional<unsigned> slice) {
+  return slice ? fmt::format("{}.{}", gpu, *slice) : std::to_string(gpu);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::vector<const Workload*> all_holders(const Gpu& gpu) {
+  auto holders = holders_of(gpu, std::nullopt);
+  for (const Slice& slice : gpu.slices)
+    std::ranges::copy(holders_of(gpu, slice.gpu_instance), std::back_inserter(holders));
+  return holders;
+}
+
+bool is_free(const Gpu& gpu, const Slice* slice) {
+  return vacancy(gpu, slice).tone == Tone::good &&
+         holders_of(gpu, slice != nullptr ? std::optional(slice->gpu_instance) : std::nullopt).empty();
+}
+
+void Census::add(const Watched& host) {
+  for (const Gpu& gpu : host.gpus()) {
+    ++gpus;
+    const Value power = gpu.readings.get(Reading::power);
+    watts = watts && power ? std::optional(*watts + *power) : std::nullopt;
+    ailing += !gpu.up() || !gpu.health.problems.empty() ? 1 : 0;
+    if (!gpu.up()) continue;
+    const auto holders = holders_of(gpu, std::nullopt);
+    const auto is_idle = [](const Workload* holder) { return !idleness(*holder).text.empty(); };
+    free += is_free(gpu, nullptr) ? 1 : 0;
+    idle += !holders.empty() && std::ranges::all_of(holders, is_idle) ? 1 : 0;
+    for (const Slice& slice : gpu.slices) free_slices += is_free(gpu, &slice) ? 1 : 0;
+  }
+}
+
+std::vector<Cell> Census::cells() const {
+  if (gpus == 0) return {};
+  std::vector<Cell> all{{counted(gpus, "GPU")}};
+  if (ailing > 0) all.push_back({fmt::format("{} unhealthy", ailing), Tone::bad});
+  all.push_back({fmt::format("{} free", free), free > 0 ? Tone::good : Tone::plain});
+  if (free_slices > 0) all.push_back({counted(free_slices, "slice") + " free", Tone::good});
+  if (idle > 0) all.push_back({fmt::format("{} idle", idle), Tone::warning});
+  if (watts) all.push_back({*watts < 999.5 ? fmt::format("{:.0f}W", *watts) : fmt::format("{:.1f}kW", *watts / 1000)});
+  return all;
+}
+
+}  // namespace gpumeter::views::tui
