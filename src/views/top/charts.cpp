@@ -13,6 +13,14 @@ unsigned steps_for(double share, unsigned steps) {
                    : 0;
 }
 
+/// The lowest cell of a column, which tells 0 from unknown.
+void add_foot(Line& line, std::optional<unsigned> level, Tone tone) {
+  line.repeat(level ? eighths.at(std::clamp(*level, 1U, 8U)) : "·", 1, level > 0U ? tone : Tone::faint);
+}
+
+/// A column of one row stops short of the row above.
+constexpr unsigned highest_level = 7;
+
 }  // namespace
 
 void add_bar(Line& line, std::optional<double> share, unsigned width, Tone tone) {
@@ -22,8 +30,7 @@ void add_bar(Line& line, std::optional<double> share, unsigned width, Tone tone)
 }
 
 void add_level(Line& line, std::optional<double> share, Tone tone) {
-  const unsigned level = steps_for(share.value_or(0), 8);
-  line.repeat(share ? eighths.at(std::max(level, 1U)) : "·", 1, level > 0 ? tone : Tone::faint);
+  add_foot(line, share ? std::optional(steps_for(*share, highest_level)) : std::nullopt, tone);
 }
 
 Trace trace_of(std::span<const History::Track> tracks, const Identity& gpu, std::string_view series, Period period) {
@@ -59,10 +66,10 @@ Lines plot(const Trace& trace, double most, unsigned height, Tone tone) {
   Lines lines(height, Line(static_cast<unsigned>(trace.size())));
   for (const double value : trace) {
     const double share = most > 0 ? value / most : 0;
-    const unsigned level = steps_for(share, 8 * height);
+    const unsigned level = steps_for(share, height == 1 ? highest_level : 8 * height);
     for (unsigned row = 1; row < height; ++row)
       lines[height - 1 - row].repeat(eighths.at(std::min(less(level, 8UL * row), 8U)), 1, tone);
-    if (height > 0) add_level(lines.back(), std::isnan(value) ? std::nullopt : std::optional(level / 8.0), tone);
+    if (height > 0) add_foot(lines.back(), std::isnan(value) ? std::nullopt : std::optional(level), tone);
   }
   return lines;
 }

@@ -8,6 +8,8 @@
 namespace gpumeter::views::tui {
 namespace {
 
+constexpr unsigned widest_owners = 64;
+
 enum class Shows : std::uint8_t { index, name, figure, bar, owner, history };
 
 struct GpuColumn {
@@ -25,7 +27,7 @@ constexpr GpuColumn bar(Meter meter, unsigned width, unsigned at, unsigned wides
 
 constexpr std::array columns{
     GpuColumn{{"GPU", "Its index; 3.9 is MIG instance 9 of GPU 3", 3, 0}, Shows::index},
-    GpuColumn{{"NAME", "", 9, 8, false, 24, 16}, Shows::name},
+    GpuColumn{{"NAME", "", 9, 8, false, 24, 13}, Shows::name},
     figure(Meter::load, "LOAD", "The share of the time in which a kernel ran", 4, 1),
     bar(Meter::load, 6, 5, 12, 15),
     figure(Meter::memory, "MEMORY", "Used, and in all", 11, 3),
@@ -45,8 +47,8 @@ constexpr std::array columns{
     figure(Meter::nvlink, "NVLINK", "Bytes a second, both ways together", 8, 17),
     figure(Meter::pcie, "PCIE", "Likewise; before Hopper it may need --pcie-sample", 8, 18),
     GpuColumn{{" HISTORY", "The load, a column for each second", 16, 21, false, 61, 28}, Shows::history},
-    GpuColumn{{" OWNER", "Who holds it; then a recent XID, why it is throttled, or for how long it has been idle", 20,
-               2, false, 42, 9},
+    GpuColumn{{" OWNER", "Who holds it; then a recent XID, why it is throttled, or for how long it has been idle", 18,
+               2, false, 36, 9},
               Shows::owner},
 };
 
@@ -65,6 +67,7 @@ Heading fitted_to(const GpuColumn& column, const GpuRows& rows) {
     heading.widest = std::min(heading.widest, longest);
     // A slice is not told by much else.
     if (sliced) heading.shown_at = 4;
+    if (!sliced) heading.width = std::clamp(longest, 4U, 14U);
   }
   const bool optional = (column.shows == Shows::figure || column.shows == Shows::bar) && column.meter > Meter::memory;
   if (optional && !any([&](const GpuRow& row) { return measure(column.meter, *row.gpu, row.slice).known; }))
@@ -88,7 +91,7 @@ class Painter {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const Heading& heading = columns.at(i).heading;
       const unsigned indent = heading.right ? less(widths_[i], heading.title.size()) : 0;
-      if (widths_[i] > 0) line.pad_to(start_of(i) + indent).add(heading.title, Tone::faint);
+      if (widths_[i] > 0) line.pad_to(start_of(i) + indent).add(heading.title, Tone::busy);
     }
     return line;
   }
@@ -131,9 +134,9 @@ class Painter {
         line.field({whole ? std::string(short_name(gpu.identity.name)) : " " + row.slice->profile}, width);
         return;
       case Shows::owner:
-        // It is the last column, so it has the rest.
+        // It is the last column, so it may have more than its share.
         line.repeat(" ", 1);
-        line.add(owner_line(*row.id.host, gpu, row.slice, line.room()));
+        line.add(owner_line(*row.id.host, gpu, row.slice, std::min(line.room(), widest_owners)));
         return;
       case Shows::history:
         if (whole) line.repeat(" ", 1).add(sparkline(*row.id.host, gpu, width - 1));
@@ -166,7 +169,7 @@ Lines gpu_table(const GpuRows& rows, const Cursor& cursor, bool focused, Size ro
   if (room.height == 0 || rows.empty()) return {};
   Painter painter(rows, room.width);
   const bool has_gpus = std::ranges::any_of(rows, [](const GpuRow& row) { return row.gpu != nullptr; });
-  const Line titles = has_gpus ? painter.titles() : gutter(false, room.width).add("HOST", Tone::faint);
+  const Line titles = has_gpus ? painter.titles() : gutter(false, room.width).add("HOST", Tone::busy);
   Lines lines{with_position(titles, cursor.top, room.height - 1, rows.size())};
   for (std::size_t i = cursor.top; i < rows.size() && lines.size() < room.height; ++i)
     lines.push_back(painter.row(rows[i], i == cursor.row, focused));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "views/summary.hpp"
 #include "views/top/charts.hpp"
 #include "views/top/meters.hpp"
 
@@ -70,8 +71,8 @@ Measure host_memory(const HostLoad& load) {
 
 Line load_summary(const HostLoad& load, unsigned width) {
   Line line(width);
-  line.add("RAM ", Tone::faint).field(host_memory(load).cell, 11);
-  line.add(" CPU ", Tone::faint).field(measure_ratio(mean_of(load.cores)).cell, 4);
+  line.add("CPU ", Tone::faint).field(measure_ratio(mean_of(load.cores)).cell, 4);
+  line.add("  RAM ", Tone::faint).field(host_memory(load).cell, 11);
   return line;
 }
 
@@ -83,10 +84,20 @@ Lines load_lines(const HostLoad& load, Size room) {
     append(lines, core_lines(load.cores, {room.width, room.height - 1}));
     return lines;
   }
-  const unsigned indent = lines.front().used() + 1;
+  const unsigned indent = lines.front().used() + 2;
   const Lines cores = core_lines(load.cores, {less(room.width, indent), room.height});
   lines.resize(std::max<std::size_t>(cores.size(), 1), Line(room.width));
   for (std::size_t row = 0; row < cores.size(); ++row) lines[row].pad_to(indent).add(cores[row]);
+  return lines;
+}
+
+Lines host_card(const Watched& host, Size room) {
+  const SnapshotPtr& snapshot = host.view.snapshot;
+  Lines lines{rule(host.view.name + (snapshot ? versions_text(snapshot->driver) : ""), room.width)};
+  if (const Cell trouble = host.trouble(); !trouble.text.empty()) append(lines, paragraph(trouble, room.width));
+  if (!snapshot) return lines;
+  for (const Cell& note : gaps_in(*snapshot)) append(lines, paragraph(note, room.width));
+  append(lines, load_lines(snapshot->host_load, {room.width, less(room.height, lines.size())}));
   return lines;
 }
 

@@ -99,7 +99,9 @@ Cell energy_cell(std::optional<double> joules) {
   return {fmt::format("{:.{}f}{}Wh", amount, amount < 99.95 ? 1 : 0, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1))};
 }
 
-std::string rate_text(double bytes_per_second) { return bytes_text(bytes_per_second) + "/s"; }
+std::string rate_text(double bytes_per_second) {
+  return (bytes_per_second > 0 ? bytes_text(bytes_per_second) : "0B") + "/s";
+}
 
 Cell idleness(const Workload& workload) {
   const auto idle = workload.now.idle;

@@ -1,6 +1,5 @@
 #include "views/top/overview.hpp"
 
-#include "views/summary.hpp"
 #include "views/top/gpu_card.hpp"
 #include "views/top/host_load.hpp"
 
@@ -10,6 +9,7 @@ namespace {
 struct Heights {
   unsigned gpus;
   unsigned card;
+  unsigned rule;
   unsigned processes;
 };
 
@@ -17,7 +17,7 @@ struct Heights {
 Heights share_height(const State& state, Size room) {
   constexpr unsigned fewest_lines = 4;
   constexpr unsigned usual_lines = 7;
-  constexpr unsigned highest_graphs = 20;
+  constexpr unsigned highest_graphs = 26;
   const auto lines_for = [&](std::size_t rows) {
     return static_cast<unsigned>(std::min<std::size_t>(rows + 1, room.height));
   };
@@ -31,7 +31,8 @@ Heights share_height(const State& state, Size room) {
   // A list that must scroll anyway leaves more to the rest.
   if (gpus + fewest_lines < for_gpus)
     gpus = std::min(gpus, less(room.height, std::min(for_processes, room.height / 3)));
-  const unsigned rest = room.height - gpus;
+  const unsigned rule = room.height - gpus > 2 * usual_lines ? 1 : 0;
+  const unsigned rest = room.height - gpus - rule;
 
   const unsigned wanted = std::max(for_processes, std::min(usual_lines, rest / 3));
   const unsigned share =
@@ -40,7 +41,7 @@ Heights share_height(const State& state, Size room) {
   const unsigned bars = 1 + gauges_height(room.width);
   unsigned card = spare >= bars ? bars : 0;
   if (spare >= bars + lowest_graph) card = std::min(spare, bars + highest_graphs);
-  return {gpus, card, rest - card};
+  return {gpus, card, rule, rest - card};
 }
 
 Lines card(const State& state, Size room) {
@@ -53,11 +54,7 @@ Lines card(const State& state, Size room) {
     append(lines, graphs(host, *subject.gpu, state.whole_history, {room.width, less(room.height, lines.size())}));
     return lines;
   }
-  const SnapshotPtr& snapshot = host.view.snapshot;
-  Lines lines{rule(host.view.name + (snapshot ? versions_text(snapshot->driver) : ""), room.width)};
-  if (const Cell trouble = host.trouble(); !trouble.text.empty()) append(lines, paragraph(trouble, room.width));
-  if (snapshot) append(lines, load_lines(snapshot->host_load, {room.width, less(room.height, lines.size())}));
-  return lines;
+  return host_card(host, room);
 }
 
 /// What is wrong with the one host.
@@ -88,7 +85,9 @@ Lines overview(State& state, Size room) {
   settle(state.processes, heights.processes);
   append(lines, gpu_table(state.gpus.rows, state.gpus.cursor, !state.on_processes, {room.width, heights.gpus}));
   append(lines, card(state, {room.width, heights.card}));
-  lines.resize(room.height - heights.processes, Line(0));
+  lines.resize(room.height - heights.processes - heights.rule, Line(0));
+  if (heights.rule > 0)
+    lines.push_back(rule(state.arrangement.grouping == Grouping::none ? "Processes" : "Owners", room.width));
   append(lines, process_table(state.processes.rows, state.arrangement, state.processes.cursor, state.on_processes,
                               {room.width, heights.processes}));
   return lines;

@@ -23,12 +23,7 @@ Lines whole_table(const GpuRows& rows, unsigned width) {
 
 Lines host_page(const Watched& host, Size room) {
   constexpr unsigned any_height = 10000;
-  const SnapshotPtr& snapshot = host.view.snapshot;
-  Lines lines{rule(host.view.name + (snapshot ? versions_text(snapshot->driver) : ""), room.width)};
-  if (const Cell trouble = host.trouble(); !trouble.text.empty()) append(lines, paragraph(trouble, room.width));
-  if (!snapshot) return lines;
-  for (const Cell& note : gaps_in(*snapshot)) append(lines, paragraph(note, room.width));
-  append(lines, load_lines(snapshot->host_load, {room.width, any_height}));
+  Lines lines = host_card(host, {room.width, any_height});
   GpuRows rows;
   add_gpu_rows(host, Depth::slices, rows);
   add_section(lines, "GPUs", whole_table(rows, room.width), room.width);
@@ -95,7 +90,7 @@ Lines help_page(unsigned width) {
   for (const ProcessColumn& column : process_columns()) explain(column.heading.title, column.heading.meaning);
   lines.push_back(rule("Signs", width));
   explain("- ·", "Not known, which is not the same as 0");
-  explain("▁▄█", "The load of each core, GPU or slice; × is a GPU that is down or unfit");
+  explain("▁▄▇", "The load of each core, GPU or slice; × is a GPU that is down or unfit");
   explain("G M K", "Binary multiples of bytes");
   return lines;
 }

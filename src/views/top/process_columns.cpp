@@ -76,11 +76,11 @@ using enum ProcessColumn::Kind;
 
 // clang-format off
 constexpr std::array<ProcessColumn, 16> columns{{
-    {{"HOST", "With --agent", 8, 2, false, 24, 12}, words, host_cell},
+    {{"HOST", "With --agent", 8, 2, false, 16, 6}, words, host_cell},
     {{"GPU", "For an owner, ×3 is three GPUs or slices", 4, 1}, label, gpu_cell, gpu_number},
     {{"PID", "As the driver knows it", 7, 1, true}, label, pid_cell, pid_number},
-    {{"USER", "", 7, 9, false, 16, 14}, words, [](Row row) { return row.process != nullptr ? or_unknown(row.user) : Cell{row.user}; }},
-    {{"TYPE", "C for compute, G for graphics, M for MPS", 4, 10, false, 5, 16}, words, type_cell},
+    {{"USER", "", 8, 9, false, 16, 14}, words, [](Row row) { return row.process != nullptr ? or_unknown(row.user) : Cell{row.user}; }},
+    {{"TYPE", "C for compute, G for graphics, M for MPS", 4, 11, false, 5, 16}, words, type_cell},
     {{"LOAD", "Its share of the GPU's time; for an owner, the mean over what it holds", 5, 4, true}, amount,
      [](Row row) { return measure_ratio(row.load).cell; }, number<&ProcessRow::load>},
     {{"BUS", "Its share of the memory bus", 4, 17, true}, amount,
@@ -91,7 +91,7 @@ constexpr std::array<ProcessColumn, 16> columns{{
      share_cell<&Shares::decoder>, share<&Shares::decoder>},
     {{"MEMORY", "On the GPU", 7, 3, true}, amount,
      [](Row row) { return bytes_cell(row.memory); }, number<&ProcessRow::memory>},
-    {{"CPU", "100% is one core", 5, 11, true}, amount,
+    {{"CPU", "100% is one core", 5, 10, true}, amount,
      [](Row row) { return measure_ratio(row.cpu).cell; }, number<&ProcessRow::cpu>},
     {{"RAM", "Resident on the host", 5, 15, true}, amount,
      [](Row row) { return bytes_cell(row.resident); }, number<&ProcessRow::resident>},
@@ -101,7 +101,7 @@ constexpr std::array<ProcessColumn, 16> columns{{
      idle_cell, number<&ProcessRow::idle>},
     {{"OWNER", "Its pod, container, job, service or user", 14, 5, false, 22, 7}, words,
      [](Row row) { return Cell{row.owner_name}; }},
-    {{"COMMAND", "In full on this host, and otherwise its short name", 12, 2, false, 30, 13}, words,
+    {{"COMMAND", "In full on this host, and otherwise its short name", 16, 2, false, 30, 13}, words,
      [](Row row) { return row.process != nullptr ? or_unknown(row.command) : Cell{row.command, Tone::faint}; }},
 }};
 // clang-format on

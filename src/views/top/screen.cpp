@@ -80,16 +80,19 @@ void prepare_for_crashes() {
   }
 }
 
-/// Skips the rest of a key's sequence that terminfo does not list, which must not be taken for letters.
-bool skip_sequence() {
+/// Escape itself, or the start of a sequence that terminfo does not list and that must not be taken for letters.
+std::optional<Key> after_escape() {
   int code = wgetch(stdscr);
   if (code != '[' && code != 'O') {
     if (code != ERR) ungetch(code);
-    return false;
+    return key::escape;
   }
   code = wgetch(stdscr);
   while (code >= ' ' && code < '@') code = wgetch(stdscr);
-  return true;
+  // TERM is often not quite the terminal's, but these end the same everywhere.
+  constexpr std::array<Key, 6> usual{key::up, key::down, key::right, key::left, key::home, key::end};
+  const auto place = std::string_view("ABCDHF").find(static_cast<char>(code));
+  return place < usual.size() ? std::optional(usual.at(place)) : std::nullopt;
 }
 
 }  // namespace
@@ -119,7 +122,6 @@ Screen::Screen(Terminal terminal) : terminal_(terminal) {
   prepare_for_crashes();
   cbreak();
   noecho();
-  keypad(stdscr, true);
   nodelay(stdscr, true);
   leaveok(stdscr, true);
   typeahead(-1);
@@ -158,6 +160,7 @@ void Screen::start_afresh() {
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &now) == 0 && now.ws_row > 0 && now.ws_col > 0)
     resize_term(now.ws_row, now.ws_col);
   reset_prog_mode();
+  keypad(stdscr, true);
   wclear(stdscr);
   drawn_.clear();
 }
@@ -194,7 +197,9 @@ std::vector<Key> Screen::typed() {
       keys.push_back(named->second);
     } else if (code == redraw) {
       start_afresh();
-    } else if (code < KEY_CODE_YES && (code != key::escape || !skip_sequence())) {
+    } else if (code == key::escape) {
+      if (const auto meant = after_escape()) keys.push_back(*meant);
+    } else if (code < KEY_CODE_YES) {
       keys.push_back(code);
     }
   }

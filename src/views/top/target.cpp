@@ -30,7 +30,7 @@ Result<Target> Target::open(const HostView& host, const Gpu& gpu, const Process&
   const Snapshot& snapshot = *host.snapshot;
   const auto made_up = failure("it is simulated");
   const auto ended = failure("it has ended");
-  if (snapshot.driver.simulated && !procfs_given && !host.procfs.empty()) return made_up;
+  if (snapshot.driver.simulated && !procfs_given) return made_up;
   if (host.procfs.empty()) return failure("only top on its own host can, without --agent");
   if (!process.resolved() || process.command.empty()) return failure("the driver's pid is not known in this /proc");
 
