@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import signal
 import socket
 import unicodedata
 
@@ -68,20 +69,21 @@ def test_each_gpu_has_a_history_of_its_own(node, top):
     node.load(gpus=[card(load=100), card(load=0)])
     top.run()
 
-    def graph_ends_with(pattern):
-        def load_graph(screen):
-            rows = screen.splitlines()
-            return "\n".join(row[:39] for row in rows if re.fullmatch("[·▁-█]{39}", row[:39]))
+    def load_graph_is(pattern):
+        def matches(screen):
+            # The first graph's lowest row, less the dots for the time without samples.
+            lowest = screen.partition("\n── Processes")[0].rpartition("\n")[2]
+            return re.fullmatch(pattern, lowest[:39].replace("·", ""))
 
-        top.until(lambda screen: re.search(pattern + "$", load_graph(screen)), pattern)
+        top.until(matches, pattern)
 
-    graph_ends_with("·██+")
+    load_graph_is("██+")
     top.press("Down")
-    graph_ends_with("·▁▁+")
+    load_graph_is("▁▁+")
     node.edit(gpus=[card(load=0), card(load=100)])
-    graph_ends_with("·▁▁+.?█+")
+    load_graph_is("▁▁+.?█+")
     top.press("Up")
-    graph_ends_with("·██+.?▁+")
+    load_graph_is("██+.?▁+")
     top.press("t")
     top.shows("0-100%, 5m")
 
@@ -204,6 +206,19 @@ def test_faults_are_named_and_end(node, top):
     top.row(r"^.3 .* 0% .*job 4230")
 
 
+def test_an_xid_names_its_owner_and_a_released_driver_is_no_fault(node, machine, top):
+    node.load(gpus=[card(process(21001))])
+    agent = machine.serve()
+    machine.xid(0, 31, "pid=21001, name=python, Ch 00000008")
+    top.watch(address_of(agent)).row("job 4211.* XID 31")
+    top.press("Down", "Enter")
+    top.shows("1 in job 4211 (mlteam), last in python (21001)")
+    top.press("Escape")
+    assert machine.run("release", "--timeout=60").returncode == 0
+    top.row("^.0 .* released")
+    top.shows("has let go of the driver", without=["unhealthy", "free", "not answered"])
+
+
 def test_without_a_driver_it_says_so_and_waits(node, top):
     node.load(
         faults=[{"call": "InitWithFlags", "error": "DRIVER_NOT_LOADED"}, {"call": "Init", "error": "DRIVER_NOT_LOADED"}]
@@ -323,8 +338,20 @@ def test_a_cluster_marks_hosts_that_do_not_answer(node, top):
         assert top.status() == 0
 
 
+def test_old_figures_are_called_old(node, top):
+    node.load(gpus=[card()], host={})
+    agent = node.serve()
+    top.watch(address_of(agent), flags=["--timeout=10m"]).shows("1 free")
+    agent.process.send_signal(signal.SIGSTOP)
+    try:
+        top.shows("Nothing new for")
+    finally:
+        agent.process.send_signal(signal.SIGCONT)
+    top.shows("1 free", without=["Nothing new for"])
+
+
 def test_100_hosts_fold_to_a_row_each(node, top):
-    node.load(gpus=[card(load=100), card()])
+    node.load(gpus=[card(load=100), card()], host={})
     agent = node.serve()
     top.watch(*[address_of(agent)] * 100, flags=["--timeout=60s"]).shows("100 hosts  200 GPUs, 200 free")
     top.press("End")

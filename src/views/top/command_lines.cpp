@@ -14,6 +14,7 @@ constexpr Seconds never = 1e18;
 
 /// A program may retitle itself.
 constexpr Seconds reread_period = 60;
+constexpr Seconds retry_period = 5;
 
 std::optional<std::string> read_line(const owners::Procfs& procfs, std::uint32_t pid, const std::string& command) {
   const auto stat = procfs.stat(pid);
@@ -31,6 +32,14 @@ struct CommandLines::Shared {
   struct Entry {
     std::string line;
     Seconds due = 0;
+    bool failed = false;
+
+    /// One failure may be a busy host. Each further try at a stuck process would leave a thread behind.
+    void take(const std::optional<std::string>& read) {
+      if (read) line = *read;
+      due = !read && failed ? never : steady_now() + (read ? reread_period : retry_period);
+      failed = !read;
+    }
   };
 
   void read_those_due() {
@@ -44,9 +53,7 @@ struct CommandLines::Shared {
       lock.unlock();
       const auto line = read_line(files, name.first, name.second);
       lock.lock();
-      // Each try at a stuck process would leave a thread behind.
-      if (const auto entry = entries.find(name); entry != entries.end())
-        entry->second = {line.value_or(""), line ? steady_now() + reread_period : never};
+      if (const auto entry = entries.find(name); entry != entries.end()) entry->second.take(line);
     }
   }
 
@@ -58,7 +65,7 @@ struct CommandLines::Shared {
 
 CommandLines::CommandLines() : shared_(std::make_shared<Shared>()) {
   std::thread([shared = shared_] {
-    while (shared->alarm.sleep_for(reread_period)) shared->read_those_due();
+    while (shared->alarm.sleep_for(retry_period)) shared->read_those_due();
   }).detach();
 }
 

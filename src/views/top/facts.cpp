@@ -66,8 +66,14 @@ Facts xid_facts(const Gpu& gpu, Seconds now) {
     if (xid.count == 0) continue;
     const std::string ago = xid.last_seen ? duration_text(std::max(now - *xid.last_seen, 0.0)) + " ago" : "";
     facts.push_back({fmt::format("XID {}", code),
-                     listed({std::string(health::meaning_of(code).text), counted(xid.count, "time"), ago})});
+                     listed({std::string(health::meaning_of(code, xid.fatal).text), counted(xid.count, "time"), ago})});
     facts.back().value.tone = Tone::warning;
+    for (const WorkloadXid& own : gpu.workload_xids) {
+      if (own.code != code) continue;
+      facts.push_back(
+          {"",
+           {fmt::format("{} in {}, last in {} ({})", own.count, owner_text(own.owner->name), own.command, own.pid)}});
+    }
   }
   return facts;
 }

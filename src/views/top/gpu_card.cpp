@@ -132,7 +132,7 @@ Lines gauges(const Gpu& gpu, unsigned width) {
 unsigned gauges_height(unsigned width) { return (all_gauges.size() + 1) / gauges_across(width); }
 
 Lines graphs(const Watched& host, const Gpu& gpu, bool whole, Size room) {
-  constexpr unsigned good_height = 6;
+  constexpr unsigned good_height = 5;
   if (room.height < lowest_graph) return {};
   const unsigned rows = std::clamp(room.height / good_height, 1U, 2U);
   return graph_rows(host, gpu, whole, {room.width, room.height / rows}, rows);

@@ -81,7 +81,7 @@ Line owner_line(const Watched& host, const Gpu& gpu, const Slice* slice, unsigne
 
   Line left(less(width, right.used() > 0 ? right.used() + 1 : 0));
   if (!gpu.up()) {
-    left.add(name_of(gpu.state), Tone::bad);
+    left.add(name_of(gpu.state), is_resting(gpu.state) ? Tone::faint : Tone::bad);
   } else if (slice == nullptr && !gpu.slices.empty()) {
     add_slices(left, gpu);
   } else if (holders.empty()) {
@@ -98,7 +98,7 @@ Line host_line(const Watched& host, unsigned width) {
   const Cell trouble = host.trouble();
   if (!trouble.text.empty()) return line.add(trouble);
   for (const Gpu& gpu : host.gpus()) {
-    if (gpu.up() && gpu.health.status != HealthStatus::failed) {
+    if ((gpu.up() || is_resting(gpu.state)) && gpu.health.status != HealthStatus::failed) {
       add_level(line, if_known(gpu.load()), Tone::busy);
     } else {
       line.repeat("×", 1, Tone::bad);

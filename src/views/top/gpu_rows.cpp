@@ -26,10 +26,10 @@ GpuRows gpu_rows(const Cluster& cluster, bool several, Depth depth) {
   GpuRows rows;
   for (const Watched& host : cluster) {
     if (several) rows.push_back({{&host}});
-    if (depth == Depth::hosts || !host.view.snapshot) continue;
+    if (depth == Depth::hosts) continue;
     add_gpu_rows(host, depth, rows);
     std::uint32_t place = 0;
-    for (Cell& note : gaps_in(*host.view.snapshot))
+    for (Cell& note : host.gaps())
       rows.push_back({{.host = &host, .number = ++place}, nullptr, nullptr, std::move(note)});
   }
   return rows;

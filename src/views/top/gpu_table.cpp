@@ -14,7 +14,7 @@ enum class Shows : std::uint8_t { index, name, figure, bar, owner, history };
 
 struct GpuColumn {
   Heading heading;
-  Shows shows;
+  Shows shows = Shows::figure;
   Meter meter = Meter::load;
 };
 
@@ -78,8 +78,8 @@ Heading fitted_to(const GpuColumn& column, const GpuRows& rows) {
 class Painter {
  public:
   Painter(const GpuRows& rows, unsigned width) : width_(width) {
-    std::vector<Heading> headings;
-    for (const GpuColumn& column : columns) headings.push_back(fitted_to(column, rows));
+    std::array<Heading, columns.size()> headings;
+    std::ranges::transform(columns, headings.begin(), [&](const GpuColumn& column) { return fitted_to(column, rows); });
     widths_ = share_out(headings, less(width, 1));
     for (const GpuRow& row : rows) {
       if (!row.id.gpu) name_width_ = std::max(name_width_, std::min(columns_of(row.id.host->view.name), width / 3));
@@ -177,8 +177,8 @@ Lines gpu_table(const GpuRows& rows, const Cursor& cursor, bool focused, Size ro
 }
 
 std::vector<Heading> gpu_headings() {
-  std::vector<Heading> headings;
-  for (const GpuColumn& column : columns) headings.push_back(column.heading);
+  std::vector<Heading> headings(columns.size());
+  std::ranges::transform(columns, headings.begin(), &GpuColumn::heading);
   return headings;
 }
 

@@ -96,7 +96,7 @@ Lines host_card(const Watched& host, Size room) {
   Lines lines{rule(host.view.name + (snapshot ? versions_text(snapshot->driver) : ""), room.width)};
   if (const Cell trouble = host.trouble(); !trouble.text.empty()) append(lines, paragraph(trouble, room.width));
   if (!snapshot) return lines;
-  for (const Cell& note : gaps_in(*snapshot)) append(lines, paragraph(note, room.width));
+  for (const Cell& note : host.gaps()) append(lines, paragraph(note, room.width));
   append(lines, load_lines(snapshot->host_load, {room.width, less(room.height, lines.size())}));
   return lines;
 }

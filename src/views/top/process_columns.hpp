@@ -14,8 +14,8 @@ struct ProcessColumn {
   };
 
   Heading heading;
-  Kind kind;
-  Cell (*cell)(const ProcessRow&);
+  Kind kind = words;
+  Cell (*cell)(const ProcessRow&) = nullptr;
   std::optional<double> (*number)(const ProcessRow&) = nullptr;
 };
 

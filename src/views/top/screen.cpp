@@ -84,7 +84,7 @@ void prepare_for_crashes() {
 std::optional<Key> after_escape() {
   int code = wgetch(stdscr);
   if (code != '[' && code != 'O') {
-    if (code != ERR) ungetch(code);
+    if (code != ERR) static_cast<void>(ungetch(code));
     return key::escape;
   }
   code = wgetch(stdscr);
@@ -102,9 +102,10 @@ Result<std::unique_ptr<Screen>> Screen::open() {
     return failure("top needs a terminal; for a pipe or a script, use `gpumeter status`");
   const Terminal terminal = Terminal::detect();
   // The same widths as `columns_of` has, and no language's rules for letters.
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no threads yet
-  if (terminal.unicode && std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr)
-    static_cast<void>(std::setlocale(LC_CTYPE, ""));
+  for (const char* locale : {"C.UTF-8", ""}) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no threads yet
+    if (!terminal.unicode || std::setlocale(LC_CTYPE, locale) != nullptr) break;
+  }
   // LINES and COLUMNS would outlast a resize.
   use_env(false);
   use_tioctl(true);

@@ -17,7 +17,7 @@ constexpr long pidfd_send_signal = 424;
 
 Seconds age_of(const owners::ProcessStat& stat) {
   timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
+  if (clock_gettime(CLOCK_BOOTTIME, &now) != 0) return 0;
   // The start is rounded down to a tick.
   const Seconds started = static_cast<double>(stat.start_time + 1) / static_cast<double>(sysconf(_SC_CLK_TCK));
   return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) / 1e9) - started;

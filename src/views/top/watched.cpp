@@ -25,7 +25,12 @@ Cell Watched::trouble() const {
   if (silence > longest_silence + view.snapshot->interval)
     return {fmt::format("Nothing new for {}; these figures are old", duration_text(silence)), Tone::bad};
   const DriverStatus& driver = view.snapshot->driver;
-  return {driver_text(driver), driver.state == DriverState::starting ? Tone::faint : Tone::bad};
+  const bool expected = driver.state == DriverState::starting || is_resting(driver.state);
+  return {driver_text(driver), expected ? Tone::faint : Tone::bad};
+}
+
+std::vector<Cell> Watched::gaps() const {
+  return view.snapshot && !is_resting(view.snapshot->driver.state) ? gaps_in(*view.snapshot) : std::vector<Cell>();
 }
 
 std::string device_text(unsigned gpu, std::optional<unsigned> slice) {
@@ -53,8 +58,9 @@ void Census::add(const Watched& host) {
     ++gpus;
     const Value power = gpu.readings.get(Reading::power);
     watts = watts && power ? std::optional(*watts + *power) : std::nullopt;
-    ailing += !gpu.up() || !gpu.health.problems.empty() ? 1 : 0;
+    ailing += (!gpu.up() && !is_resting(gpu.state)) || !gpu.health.problems.empty() ? 1 : 0;
     if (!gpu.up()) continue;
+    ++up;
     const auto holders = holders_of(gpu, std::nullopt);
     const auto is_idle = [](const Workload* holder) { return !idleness(*holder).text.empty(); };
     free += is_free(gpu, nullptr) ? 1 : 0;
@@ -67,7 +73,7 @@ std::vector<Cell> Census::cells() const {
   if (gpus == 0) return {};
   std::vector<Cell> all{{counted(gpus, "GPU")}};
   if (ailing > 0) all.push_back({fmt::format("{} unhealthy", ailing), Tone::bad});
-  all.push_back({fmt::format("{} free", free), free > 0 ? Tone::good : Tone::plain});
+  if (up > 0) all.push_back({fmt::format("{} free", free), free > 0 ? Tone::good : Tone::plain});
   if (free_slices > 0) all.push_back({counted(free_slices, "slice") + " free", Tone::good});
   if (idle > 0) all.push_back({fmt::format("{} idle", idle), Tone::warning});
   if (watts) all.push_back({*watts < 999.5 ? fmt::format("{:.0f}W", *watts) : fmt::format("{:.1f}kW", *watts / 1000)});

@@ -22,6 +22,9 @@ struct Watched {
 
   /// What is wrong with the host as a whole; empty if nothing is.
   Cell trouble() const;
+
+  /// A note on each thing that it lacks, unless it leaves the driver alone on purpose.
+  std::vector<Cell> gaps() const;
 };
 
 using Cluster = std::deque<Watched>;
@@ -50,6 +53,7 @@ bool is_free(const Gpu& gpu, const Slice* slice);
 /// GPUs by what they are doing.
 struct Census {
   unsigned gpus = 0;
+  unsigned up = 0;
   unsigned free = 0;
   unsigned free_slices = 0;
   unsigned idle = 0;  ///< held, and used by none who hold it
