@@ -272,7 +272,7 @@ def test_a_pod_that_was_not_told_its_node_finds_it_and_reads_the_mounted_proc(no
             "KUBERNETES_SERVICE_HOST": "127.0.0.1",
             "KUBERNETES_SERVICE_PORT": str(api.port),
         }
-        (root / "rootfs/proc").mkdir(parents=True)
+        (root / "rootfs/proc/1").mkdir(parents=True)
         flags = [f"--path.rootfs={root}", f"--path.sysfs={root}/sys", f"--nvml-library={SIMULATOR}"]
         await_table(
             start_as(node, "tkestack-exporter", *flags, environment=environment),

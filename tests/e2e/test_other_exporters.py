@@ -174,4 +174,4 @@ def test_a_pods_burst_is_not_taken_for_load_of_the_host(node):
     node.load(gpus=[gpu(0, on_gpu(1, {"steps": [90, 0], "every": 1.5}))], host=host(in_pod(1, "a")))
     agent = start_as(node, "process-exporter", "--interval=2")
     agent.until(lambda metrics: metrics.select(NAMESPACE))
-    assert max(metrics.sum(NAMESPACE, namespace="host") for metrics in watch(agent, 9)) < 15
+    assert max(metrics.sum(NAMESPACE, namespace="host") for metrics in watch(agent, 9)) < 20

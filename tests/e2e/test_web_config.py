@@ -418,7 +418,7 @@ BAD_FILES = [
     (",", ": must be one YAML document"),
     ("---\n---\nbasic_auth_users: {}", ": must be one YAML document"),
     ('\nbasic_auth_users: "\\SECRET"', ":2: not valid YAML"),
-    ("[" * 100000, ":1: not valid YAML"),
+    ("[" * 100000, ":1: nested too deeply"),
     ("#" * (MIB + 1), ": over the limit of 1024 KiB"),
     ("basic_auth_users:\nbasic_auth_users:", ":2: basic_auth_users: is given twice"),
     ("basic_auth_users: [SECRET]", ":1: basic_auth_users: must hold"),

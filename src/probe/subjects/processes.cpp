@@ -166,8 +166,8 @@ class Processes {
     if (code == Return::not_found && steady_now() - shares_read_at_ < usual_tick)
       keep_former_shares(gpu.sample.processes);
     if (code == Return::success) shares_read_at_ = steady_now();
-    // Shares are means since the cursor, so it must keep up while nothing runs.
-    cursor_.catch_up(longest_tick);
+    // Shares are means since the cursor, so idle time that it is left behind in would thin out the next ones.
+    cursor_.catch_up(code == Return::not_found ? 0 : longest_tick);
   }
 
   void keep_former_shares(std::vector<ProcessSample>& processes) const {
