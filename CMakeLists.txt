@@ -39,9 +39,13 @@ install(DIRECTORY counters DESTINATION share/gpumeter)
 
 # The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
 # kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
-add_executable(gpumeter $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger> $<TARGET_OBJECTS:health>
-               $<TARGET_OBJECTS:export> $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
-               $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>)
+add_executable(gpumeter
+  $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>
+  $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger> $<TARGET_OBJECTS:health>
+  $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
+  $<FILTER:$<TARGET_OBJECTS:serve>,INCLUDE,serve.cpp|control|remarks>
+  $<FILTER:$<TARGET_OBJECTS:owners>,EXCLUDE,access|api|container|json|job_files|controller|syntax|pod.cpp|cgroup>
+  $<FILTER:$<TARGET_OBJECTS:export>,EXCLUDE,dcgm|others> $<FILTER:$<TARGET_OBJECTS:export>,INCLUDE,dcgm|others>)
 target_link_libraries(gpumeter PRIVATE cli)
 if(NOT GPUMETER_SANITIZE)
   target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
