@@ -6,8 +6,12 @@ export FUZZ_TARGET=$2
 FUZZ_SEEDS=$(mktemp -d)
 export FUZZ_SEEDS
 trap 'rm -r "$FUZZ_SEEDS"' EXIT
-# A scenario takes some milliseconds to read, where the rest take microseconds.
-runs=$([[ $2 == scenarios ]] && echo 1000 || echo 30000)
+# These can take many milliseconds for one input, where the rest take microseconds.
+case $2 in
+  counters) runs=300 ;;
+  scenarios | slurm) runs=5000 ;;
+  *) runs=30000 ;;
+esac
 if output=$("$1" -seed=1 -runs="$runs" -timeout=30 -artifact_prefix="$1-$2-" "${@:3}" "$FUZZ_SEEDS" 2>&1); then
   echo "$2: $(grep -a '^Done' <<<"$output")"
 else

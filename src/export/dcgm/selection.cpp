@@ -18,7 +18,7 @@ Result<Selection> Selection::parse(std::string_view text) {
     auto& chosen = letter == "g" ? selection.gpus : selection.slices;
     if ((letter != "g" && letter != "i") || chosen)
       return failure("write f, g, i or g+i; g and i take ids, as in g:0,2-4");
-    Ids& ids = chosen.emplace();
+    Ids& ids = chosen.emplace(Ids{});
     if (!part.contains(':')) continue;
     for (const std::string_view range : split(list, ',')) {
       const auto [low, high] = cut(trim(range), "-");
