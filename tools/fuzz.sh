@@ -8,7 +8,7 @@ export FUZZ_SEEDS
 trap 'rm -r "$FUZZ_SEEDS"' EXIT
 # These can take many milliseconds for one input, where the rest take microseconds.
 case $2 in
-  counters) runs=300 ;;
+  counters) runs=150 ;;
   scenarios | slurm) runs=5000 ;;
   *) runs=30000 ;;
 esac

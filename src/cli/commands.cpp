@@ -193,7 +193,8 @@ Run parse_command(std::vector<std::string> words) {
     Run run = chosen->prepare(app);
     add_variables(app);
     const auto dashes = app.get_option_no_throw("COMMAND") != nullptr ? std::ranges::find(words, "--") : words.end();
-    for (auto word = dashes; word != words.end() && ++word != words.end();) word->insert(0, 1, shield);
+    if (dashes != words.end())
+      std::for_each(dashes + 1, words.end(), [](std::string& word) { word.insert(0, 1, shield); });
     return parse(app, std::span(words).subspan(1), std::move(run), chosen->misuse_status);
   }
   CLI::App app("gpumeter says what every NVIDIA GPU is doing, and for whom.", "gpumeter");

@@ -21,7 +21,8 @@ CLI::Option* add_duration(CLI::App& command, const std::string& flag, Duration& 
       throw CLI::ValidationError(
           fmt::format("{}: `{}` is not a duration from {}s to {}s, such as 500ms, 5s or 1m", flag, text, least, most));
     }
-    value = *parsed;
+    const Seconds seconds = *parsed;
+    value = seconds;
   };
   return command.add_option_function<std::string>(flag, parse, help)
       ->type_name("DURATION")

@@ -40,7 +40,8 @@ class Parser {
   Parser() { parser_.reset(json::make_shared_resource<json::monotonic_resource>(4 * kibibyte, allowance_)); }
 
   Result<> write(std::string_view piece) try {
-    if ((size_ += piece.size()) > largest_json) return failure("it is over {} MiB", largest_json / mebibyte);
+    size_ += piece.size();
+    if (size_ > largest_json) return failure("it is over {} MiB", largest_json / mebibyte);
     boost::system::error_code error;
     if (!piece.empty()) parser_.write(piece, error);
     return error ? failure("bad JSON: {}", error.message()) : Result<>();

@@ -18,7 +18,7 @@ Fd new_socket() { return Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NO
 bool reach(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket, const std::string& path) {
   sockaddr_un address{AF_UNIX, {}};
   path.copy(std::data(address.sun_path), sizeof address.sun_path - 1);
-  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  return socket && call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
 }  // namespace

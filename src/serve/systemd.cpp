@@ -17,6 +17,7 @@ void notify_systemd(std::string_view state) {
   if (name.front() == '@') name.front() = '\0';  // in the abstract namespace
   name.copy(std::data(address.sun_path), name.size());
   const Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!sender) return;
   sendto(sender.get(), state.data(), state.size(), MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address),
          static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size()));
 }

@@ -44,7 +44,7 @@ Result<std::shared_ptr<Board>> start_asking(const FeedOptions& options, bool liv
   if (options.agents.size() > most_agents) return failure("--agent takes {} hosts at most", most_agents);
   const auto servers = parse_agents(options);
   if (!servers) return std::unexpected(servers.error());
-  const auto board = std::make_shared<Board>();
+  auto board = std::make_shared<Board>();
   for (const std::string& address : options.agents) board->hosts.push_back({.name = address, .from_agent = true});
   allow_all_descriptors();
   const Seconds timeout = options.timeout.value_or(live ? live_agent_timeout : agent_timeout);

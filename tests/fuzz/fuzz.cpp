@@ -8,6 +8,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "export/dcgm/counters.hpp"
+#include "export/dcgm/rows.hpp"
 #include "export/json.hpp"
 #include "health/xid_book.hpp"
 #include "owners/cgroup.hpp"
@@ -66,6 +67,12 @@ void device_ids(std::string_view input) {
     const auto place = owners::locate(device, inventory);
     require(!place || (place->gpu == 0 && place->gpu_instance.value_or(7) == 7));
   }
+}
+
+void csv(std::string_view input) {
+  unsigned line = 0;
+  for (const dcgm::Row& row : dcgm::split_rows(input))
+    require(!row.name.empty() && std::exchange(line, row.line) < row.line);
 }
 
 void counters(std::string_view input) {
@@ -173,6 +180,7 @@ std::vector<Target> targets() {
     {"kmsg", kernel_log, {R"(4,1,1000,-;NVRM: Xid (PCI:0000:3b:00 GPU-I:09): 31, pid=42, name=a\xc3, Fatal)",
                           "4,1,1,-;NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus.\n4,2,2,-;NVRM: loading NVIDIA"}},
     {"devices", device_ids, {"GPU-" + uuid + "-1", "MIG-GPU-" + uuid + "/7/0", "nvidia0/gi7", "gpu-0-mig-1g10gb-19-0", "0"}},
+    {"csv", csv, {"\xEF\xBB\xBF# a\r\nA, gauge, \"b,\"\"c\"\"\nd\";;\n\"B, counter, e\"\n\tC;label;f"}},
     {"counters", counters, texts_of(dcgm::built_in_counters())},
     {"kubelet", kubelet, {field(1, field(1, "pod") + field(3, field(1, "main") + field(2, field(1, "nvidia.com/gpu") + field(2, "nvidia0::1")) + claim))}},
     {"pods", pods, {R"({"metadata":{"name":"a-5d8c-x","uid":"u","labels":{"pod-template-hash":"5d8c"},"ownerReferences":[{"controller":true,"kind":"ReplicaSet","name":"a-5d8c"}],)"

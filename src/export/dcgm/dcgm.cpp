@@ -81,6 +81,7 @@ class Dcgm : public Vocabulary {
 
   std::vector<Remark> remarks(const Snapshot& snapshot) const override {
     std::vector<Remark> remarks;
+    remarks.reserve(counters_.beyond_nvml.size());
     for (const std::string& name : counters_.beyond_nvml)
       remarks.push_back({"not served, since only DCGM can read it", name});
     for (const Target& target : Page(snapshot, options_, counters_).targets) {

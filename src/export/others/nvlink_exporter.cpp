@@ -11,7 +11,7 @@ struct Row {
 
 /// A reading by direction, and the family that counts who has it.
 struct Traffic {
-  Reading reading;
+  Reading reading{};
   Scale unit;
   std::array<Row, direction::size> ways;
   Row count;
