@@ -17,7 +17,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.node import Node
-from tools.harness import BINARY, ROOT, TOOLS, cpu_seconds, descendants, free_port, pss_mebibytes, read_costs
+from tools.harness import (
+    BINARY,
+    ROOT,
+    TOOLS,
+    cpu_seconds,
+    descendants,
+    forget_cached_build,
+    free_port,
+    pss_mebibytes,
+    read_costs,
+)
 
 SERVE = f"{shlex.quote(str(BINARY))} serve --web.listen-address=127.0.0.1:{{port}}"
 AS = f"{shlex.quote(str(BINARY))} as %s --web.listen-address=127.0.0.1:{{port}} --interval=1s"
@@ -162,6 +172,7 @@ def main() -> None:
     parser.add_argument("--slices", type=int, default=0, help="MIG slices on each H100, up to 7")
     parser.add_argument("--rounds", type=int, default=20, help="seconds to measure each row for")
     options = parser.parse_args()
+    forget_cached_build()
     if not (TOOLS / "bin/python").exists():
         sys.exit("The baseline needs nvidia-ml-py from conda-forge: install micromamba and run this again.")
     subjects = [SUBJECTS[name] for name in options.only.split(",") if name]

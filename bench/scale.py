@@ -14,7 +14,7 @@ import fakes
 import hosts
 
 from bench.run import Scraper, Subject
-from tools.harness import BINARY, Agent, cpu_seconds, pss_mebibytes, replace_file
+from tools.harness import BINARY, Agent, cpu_seconds, forget_cached_build, pss_mebibytes, replace_file
 
 GPUS = 16
 LINGER = 300
@@ -88,6 +88,7 @@ def main() -> None:
     parser.add_argument("counts", type=int, nargs="*", help="default: 110 and 1100 pods, or 100000 jobs")
     parser.add_argument("--rounds", type=int, default=15, help="seconds to measure each number of pods for")
     options = parser.parse_args()
+    forget_cached_build()
     if options.what == "pods":
         print("| Pods | Series | CPU per second | Scrape time | PSS |\n|---|---|---|---|---|")
     else:

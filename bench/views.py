@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Mapping, Sequence
 
 from bench.node import Node
-from tools.harness import BINARY, TOOLS, Agent, cpu_seconds, descendants, pss_mebibytes
+from tools.harness import BINARY, TOOLS, Agent, cpu_seconds, descendants, forget_cached_build, pss_mebibytes
 
 Command = Sequence[object]
 
@@ -81,6 +81,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9, help="of each command")
     parser.add_argument("--seconds", type=int, default=15, help="to measure each live view for")
     options = parser.parse_args()
+    forget_cached_build()
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         node = stack.enter_context(Node(folder, options.gpus, options.processes, slices=options.slices))

@@ -71,6 +71,14 @@ def pss_mebibytes(pids: Sequence[int]) -> float:
     return sum(int(size) for size in re.findall(r"^Pss: +(\d+)", rollups, re.MULTILINE)) / 1024
 
 
+def forget_cached_build() -> None:
+    """A file that has just been written is cached in large pieces, which are mapped whole and swell the PSS."""
+    for path in (BINARY, SIMULATOR):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 class Cost(NamedTuple):
     calls: int
     seconds: float

@@ -67,6 +67,9 @@ int run(const std::vector<std::string>& words) {
 int main(int argc, char** argv) try {
   // An arena or a huge page for each thread would cost more memory than all the rest.
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no threads yet
+  // Large blocks go back to the kernel when they are freed. Left to itself, glibc would learn to keep them.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe): likewise
+  mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): likewise
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // if it came ignored, no child's exit status could be read

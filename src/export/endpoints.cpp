@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "export/json.hpp"
 #include "export/web_files.hpp"
@@ -119,6 +120,7 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
     if (!bodies.plain && std::exchange(drafted_, document) != document) render(document);
     const std::string& text = bodies.plain ? *bodies.plain : draft_;
     body = std::make_shared<const std::string>(compress ? gzip_.compress(text) : text);
+    give_back_large_draft();
   }
   const std::array<std::string_view, 4> content_types{site_.text_type,
                                                       "application/openmetrics-text; version=1.0.0; charset=utf-8",
@@ -128,6 +130,7 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
 
 void Endpoints::render(Document document) {
   draft_.clear();
+  draft_.reserve(std::exchange(given_back_, 0));
   if (document == Document::json || document == Document::history) {
     JsonWriter json(draft_);
     document == Document::json ? write_json(*rendered_, json) : write_json(latest_.history, json);
@@ -137,8 +140,14 @@ void Endpoints::render(Document document) {
     for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, out);
     out.finish();
   }
-  constexpr std::size_t worth_keeping = 1U << 19U;
-  if (draft_.capacity() > std::max(4 * draft_.size(), worth_keeping)) draft_.shrink_to_fit();  // after a flood of jobs
+}
+
+/// A crowded node's text is megabytes, which are needed for milliseconds of each scrape interval.
+void Endpoints::give_back_large_draft() {
+  if (draft_.size() < mebibyte) return;
+  given_back_ = draft_.size() + (draft_.size() / 8);
+  std::string().swap(draft_);
+  drafted_.reset();
 }
 
 }  // namespace gpumeter

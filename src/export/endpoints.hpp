@@ -33,6 +33,7 @@ class Endpoints {
   Document metrics_format(const net::Request& request) const;
   net::Response serve(Document document, const net::Request& request);
   void render(Document document);
+  void give_back_large_draft();
 
   LatestSnapshot& latest_;
   Site site_;
@@ -41,6 +42,7 @@ class Endpoints {
   SnapshotPtr rendered_;
   std::array<Bodies, 4> cache_;
   std::string draft_;  // kept, so that rendering touches no fresh pages
+  std::size_t given_back_ = 0;
   std::optional<Document> drafted_;
   net::Gzip gzip_;
 };
