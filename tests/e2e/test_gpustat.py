@@ -183,7 +183,6 @@ def test_each_flag_gives_gpustats_table(busy, colour):
     assert all(("\x1b[" in outcome.text) == bool(colour) for outcome in outcomes if outcome.status == 0)
 
 
-@pytest.mark.sanitized
 def test_the_program_itself_prints_the_same(busy):
     for flags in ["--json"], ["-af", "--force-color"]:
         original = shown(busy, *flags, program=[conda_tool("gpustat")])
@@ -296,7 +295,6 @@ def test_unknown_figures_and_no_gpus_look_as_in_gpustat(node):
     assert '"gpus": []\n' in shown(node, "--json")
 
 
-@pytest.mark.sanitized
 def test_lost_and_failed_gpus_look_as_in_gpustat(node):
     load(node, card(), card(), card(), faults=[{"gpu": 0, "error": "GPU_IS_LOST"}, {"gpu": 2, "error": "UNKNOWN"}])
     table, *_ = assert_same(node, "", "-af --color", "-P draw --color --id 2")
@@ -304,6 +302,7 @@ def test_lost_and_failed_gpus_look_as_in_gpustat(node):
     assert timeless(shown(node, "--json")) == timeless(shown(node, "--json", program=[conda_tool("gpustat")]))
 
 
+@pytest.mark.sanitized
 def test_a_forbidden_gpu_or_a_crash_takes_nothing_else_with_it(node):
     faults = [{"gpu": 0, "error": "NO_PERMISSION"}, {"gpu": 1, "call": "PowerUsage", "crash": True}]
     forbidden, crashing = gpus(load(node, card(), card(**figures(61, 0, 0, 0, 0, 99000)), faults=faults))
