@@ -8,7 +8,9 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 #include <cctype>
+#include <ctime>
 
+#include "base/text.hpp"
 #include "base/version.hpp"
 
 namespace gpumeter::net {
@@ -21,6 +23,7 @@ using boost::system::system_error;
 using Protocol = asio::generic::stream_protocol;
 using TlsStream = asio::ssl::stream<Protocol::socket&>;
 using Handler = std::function<void(error_code, std::size_t)>;
+using Request = http::request<http::span_body<const char>>;
 
 constexpr std::size_t piece_size = 32768;
 constexpr Seconds longest_connect = 10;
@@ -30,6 +33,26 @@ std::string base64(const std::string& text) {
   const int size = EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
                                    reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
   return encoded.substr(0, static_cast<std::size_t>(size));
+}
+
+Request make_request(http::verb method, const Server& server, const std::string& target) {
+  Request request(method, server.path_prefix + target, 11);
+  request.set(http::field::host, server.socket_path.empty() ? server.address.text() : "localhost");
+  request.set(http::field::user_agent, fmt::format("gpumeter/{}", version));
+  request.set(http::field::accept, "application/json");
+  if (server.accepts_gzip) request.set(http::field::accept_encoding, "gzip");
+  if (!server.user.empty())
+    request.set(http::field::authorization, "Basic " + base64(server.user + ":" + server.password));
+  if (!server.bearer_token.empty()) request.set(http::field::authorization, "Bearer " + server.bearer_token);
+  return request;
+}
+
+/// Seconds, or a date.
+std::optional<Seconds> parse_retry_after(const std::string& value) {
+  if (const auto seconds = parse_number<unsigned>(value)) return *seconds;
+  std::tm date{};
+  if (strptime(value.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) == nullptr) return std::nullopt;
+  return std::max(0.0, static_cast<Seconds>(timegm(&date)) - wall_now());
 }
 
 /// Makes Asio's operations blocking ones with a deadline.
@@ -50,8 +73,8 @@ class Exchange {
     throw system_error(error);
   }
 
-  Result<unsigned> get(const Server& server, const std::string& target, const BodySink& sink) {
-    if (!server.tls) return get(socket_, server, target, sink);
+  Result<Reply> send(const Server& server, const Request& request, const BodySink& sink) {
+    if (!server.tls) return converse(socket_, request, sink);
     asio::ssl::context context = context_for(*server.tls);
     TlsStream stream(socket_, context);
     expect_name(stream, server.tls->server_name.empty() ? server.address.host : server.tls->server_name);
@@ -65,7 +88,7 @@ class Exchange {
       return failure("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict));
     }
     check(error);
-    return get(stream, server, target, sink);
+    return converse(stream, request, sink);
   }
 
  private:
@@ -109,15 +132,7 @@ class Exchange {
   }
 
   template <class Stream>
-  Result<unsigned> get(Stream& stream, const Server& server, const std::string& target, const BodySink& sink) {
-    http::request<http::empty_body> request(http::verb::get, server.path_prefix + target, 11);
-    request.set(http::field::host, server.socket_path.empty() ? server.address.text() : "localhost");
-    request.set(http::field::user_agent, fmt::format("gpumeter/{}", version));
-    request.set(http::field::accept, "application/json");
-    if (server.accepts_gzip) request.set(http::field::accept_encoding, "gzip");
-    if (!server.user.empty())
-      request.set(http::field::authorization, "Basic " + base64(server.user + ":" + server.password));
-    if (!server.bearer_token.empty()) request.set(http::field::authorization, "Bearer " + server.bearer_token);
+  Result<Reply> converse(Stream& stream, const Request& request, const BodySink& sink) {
     check(run([&](const Handler& done) { http::async_write(stream, request, done); }, deadline_));
 
     boost::beast::flat_buffer buffer;
@@ -125,8 +140,8 @@ class Exchange {
     http::response_parser<http::buffer_body> parser;
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());  // the sink has the limit
     check(run([&](const Handler& done) { http::async_read_header(stream, buffer, parser, done); }, deadline_));
-    const unsigned status = parser.get().result_int();
-    if (status != 200) return status;
+    const Reply reply{parser.get().result_int(), parse_retry_after(parser.get()[http::field::retry_after])};
+    if (reply.status != 200 && request.method() == http::verb::get) return reply;
     std::string piece(piece_size, '\0');
     Result<> taken = sink({});
     while (taken && !parser.is_done()) {
@@ -136,7 +151,7 @@ class Exchange {
       if (error != http::error::need_buffer) check(error);
       taken = sink({piece.data(), piece.size() - parser.get().body().size});
     }
-    return taken ? Result<unsigned>(status) : std::unexpected(taken.error());
+    return taken ? Result<Reply>(reply) : std::unexpected(taken.error());
   }
 
   error_code run(const std::function<void(const Handler&)>& start, Seconds deadline) {
@@ -156,14 +171,45 @@ class Exchange {
   Protocol::socket socket_{io_};
 };
 
-}  // namespace
-
-Result<unsigned> http_get(const Server& server, const std::string& target, Seconds timeout, const BodySink& sink) try {
+Result<Reply> send(const Server& server, const Request& request, Seconds timeout, const BodySink& sink) try {
   Exchange exchange(timeout);
   exchange.connect(server);
-  return exchange.get(server, target, sink);
+  return exchange.send(server, request, sink);
 } catch (const system_error& error) {
   return std::unexpected(error.code().message());
+}
+
+}  // namespace
+
+Result<Server> parse_url(std::string_view url) {
+  constexpr unsigned short http_port = 80;
+  constexpr unsigned short https_port = 443;
+  const auto [scheme, rest] = cut(trim(url), "://");
+  const bool secure = lower_case(scheme) == "https";
+  if (!secure && lower_case(scheme) != "http") return failure("a URL starts with http:// or https://");
+  if (std::ranges::any_of(rest, [](unsigned char c) { return std::isgraph(c) == 0; }))
+    return failure("a URL has no spaces, and only ASCII");
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+  if (authority.contains('@')) return failure("a password does not go in the URL");
+  const auto address = parse_host_port(authority, secure ? https_port : http_port);
+  if (!address || address->host.empty()) return failure("the URL's host or port is not valid");
+  return Server{.address = *address,
+                .path_prefix = std::string(cut(rest.substr(authority.size()), "#").first),
+                .tls = secure ? std::optional(Tls{}) : std::nullopt};
+}
+
+Result<unsigned> http_get(const Server& server, const std::string& target, Seconds timeout, const BodySink& sink) {
+  const auto reply = send(server, make_request(http::verb::get, server, target), timeout, sink);
+  return reply ? Result<unsigned>(reply->status) : std::unexpected(reply.error());
+}
+
+Result<Reply> http_post(const Server& server, const std::string& target, const Headers& headers, std::string_view body,
+                        Seconds timeout, const BodySink& sink) {
+  Request request = make_request(http::verb::post, server, target);
+  for (const auto& [name, value] : headers) request.set(name, value);
+  request.body() = {body.data(), body.size()};
+  request.prepare_payload();
+  return send(server, request, timeout, sink);
 }
 
 std::string percent_encoded(std::string_view text) {

@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::string_view account_folder = "var/run/secrets/kubernetes.io/serviceaccount";
 constexpr unsigned short https_port = 443;
-constexpr unsigned short http_port = 80;
 
 struct Unusable {
   std::string why;
@@ -64,16 +63,12 @@ class Kubeconfig {
         context.text("user").empty() ? Entry{YAML::Node(YAML::NodeType::Map), ""} : named("user", context.text("user"));
 
     const std::string url = cluster.text("server");
-    const auto [scheme, rest] = cut(url, "://");
-    const auto [authority, prefix] = cut(rest, "/");
-    const bool secure = scheme == "https";
-    const auto address = net::parse_host_port(authority, secure ? https_port : http_port);
-    if (!address || address->host.empty() || (!secure && scheme != "http"))
-      throw Unusable{fmt::format("`{}` is not a server's URL", url)};
-    net::Server server{.address = *address, .path_prefix = prefix.empty() ? "" : "/" + std::string(prefix)};
+    const auto parsed = net::parse_url(url);
+    if (!parsed) throw Unusable{fmt::format("`{}` is not a server's URL", url)};
+    net::Server server = *parsed;
     if (server.path_prefix.ends_with('/')) server.path_prefix.pop_back();
     // Like kubectl, it sends no credentials in the clear.
-    if (!secure) return server;
+    if (!server.tls) return server;
 
     server.tls = {.authority = cluster.pem("certificate-authority"),
                   .certificate = user.pem("client-certificate"),
