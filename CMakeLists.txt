@@ -27,7 +27,8 @@ gpumeter_folder(health model)
 gpumeter_folder(agent probe ledger owners health)
 add_subdirectory(web)
 gpumeter_folder(export model health net web)
-gpumeter_folder(serve agent export)
+gpumeter_folder(push export)
+gpumeter_folder(serve agent push)
 gpumeter_folder(views serve curses terminfo)
 gpumeter_folder(compat views re2)
 gpumeter_folder(checks views re2)
@@ -39,13 +40,14 @@ install(DIRECTORY counters DESTINATION share/gpumeter)
 
 # The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
 # kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
+set(seldom "dcgm|others|datadog|netdata|otlp|counter_history")
 add_executable(gpumeter
   $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>
   $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger> $<TARGET_OBJECTS:health>
   $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
   $<FILTER:$<TARGET_OBJECTS:serve>,INCLUDE,serve.cpp|control|remarks>
   $<FILTER:$<TARGET_OBJECTS:owners>,EXCLUDE,access|api|container|json|job_files|controller|syntax|pod.cpp|cgroup>
-  $<FILTER:$<TARGET_OBJECTS:export>,EXCLUDE,dcgm|others> $<FILTER:$<TARGET_OBJECTS:export>,INCLUDE,dcgm|others>)
+  $<FILTER:$<TARGET_OBJECTS:export>,EXCLUDE,${seldom}> $<FILTER:$<TARGET_OBJECTS:export>,INCLUDE,${seldom}>)
 target_link_libraries(gpumeter PRIVATE cli)
 if(NOT GPUMETER_SANITIZE)
   target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)

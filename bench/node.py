@@ -62,6 +62,7 @@ class Node:
             "GPUMETER_KUBECONFIG": "none",
             "GPUMETER_SLURM_COMMANDS": "none",
             "DOCKER_HOST": "",
+            "NETDATA_USER_CONFIG_DIR": str(self.folder),
         }
 
     def __enter__(self) -> Node:

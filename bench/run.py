@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import gzip
+import contextlib
 import http.client
 import os
-import re
 import shlex
 import statistics
 import subprocess
@@ -15,7 +14,9 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Callable
 
+from bench.clients import Client, Collector, Netdata, Scraper, Statsd
 from bench.node import Node
 from tools.harness import (
     BINARY,
@@ -31,16 +32,21 @@ from tools.harness import (
 
 SERVE = f"{shlex.quote(str(BINARY))} serve --web.listen-address=127.0.0.1:{{port}}"
 AS = f"{shlex.quote(str(BINARY))} as %s --web.listen-address=127.0.0.1:{{port}} --interval=1s"
+PUSH = f"{SERVE.replace('{port}', '0')} --interval=1s --processes"
+DOGSTATSD = f"{PUSH} --dogstatsd=udp://127.0.0.1:{{port}} --dogstatsd.interval=1s"
 TOOLS_REPLACED = ["dcgm-exporter", "tkestack-exporter", "process-exporter", "nvidia-exporter", "nvlink-exporter"]
 WARM_UP_ROUNDS = 3
+
+
+def scraping(path: str = "/metrics", accept: str = "text/plain") -> Callable[[int], Client]:
+    return lambda port: Scraper(http.client.HTTPConnection("127.0.0.1", port, timeout=30), path, accept)
 
 
 @dataclass
 class Subject:
     name: str
     command: str
-    path: str = "/metrics"
-    accept: str = "text/plain"
+    client: Callable[[int], Client] = scraping()
 
 
 BASELINE = Subject(
@@ -49,11 +55,17 @@ BASELINE = Subject(
 SUBJECTS = {
     "serve": Subject("serve", f"{SERVE} --interval=1s"),
     "processes": Subject("serve --processes", f"{SERVE} --interval=1s --processes"),
-    "openmetrics": Subject("serve, OpenMetrics", f"{SERVE} --interval=1s", accept="application/openmetrics-text"),
-    "json": Subject("serve, JSON API", f"{SERVE} --interval=1s", path="/api/v1/snapshot"),
+    "openmetrics": Subject(
+        "serve, OpenMetrics", f"{SERVE} --interval=1s", scraping(accept="application/openmetrics-text")
+    ),
+    "json": Subject("serve, JSON API", f"{SERVE} --interval=1s", scraping("/api/v1/snapshot")),
     "default": Subject("serve, 5 s interval", SERVE),
     **{tool: Subject(f"as {tool}", AS % tool) for tool in TOOLS_REPLACED},
     "both": Subject("serve --metrics=native,dcgm", f"{SERVE} --interval=1s --metrics=native,dcgm"),
+    "dogstatsd": Subject("--dogstatsd", DOGSTATSD, Statsd),
+    "dogstatsd-native": Subject("--dogstatsd, native names", f"{DOGSTATSD} --dogstatsd.names=native", Statsd),
+    "otlp": Subject("--otlp", f"{PUSH} --otlp=http://127.0.0.1:{{port}} --otlp.interval=1s", Collector),
+    "nv.plugin": Subject("as nv.plugin", f"{shlex.quote(str(BINARY))} as nv.plugin 1", Netdata),
 }
 
 
@@ -61,42 +73,21 @@ SUBJECTS = {
 class Figures:
     series: int
     cpu: float
-    scrape: float
+    scrape: float | None
     pss: float
     first_scrape: float
     driver_calls: float
     driver_cost: float
 
 
-class Scraper:
-    """Keeps its connection, as Prometheus does, and times a scrape up to its last byte."""
-
-    def __init__(self, subject: Subject, port: int) -> None:
-        self.subject = subject
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-
-    def scrape(self) -> tuple[float, bytes]:
-        headers = {"Accept-Encoding": "gzip", "Accept": self.subject.accept}
-        began = time.perf_counter()
-        self.connection.request("GET", self.subject.path, headers=headers)
-        response = self.connection.getresponse()
-        body = response.read()
-        took = time.perf_counter() - began
-        return took, gzip.decompress(body) if response.getheader("Content-Encoding") == "gzip" else body
-
-    def await_every_gpu(self, gpus: int, process: subprocess.Popen[bytes]) -> None:
-        """A scrape is full once it names every GPU's UUID, or for an exporter without UUIDs, its last index."""
-        began = time.monotonic()
-        while process.poll() is None and time.monotonic() - began < 60:
-            try:
-                body = self.scrape()[1]
-                uuids = set(re.findall(rb"GPU-[0-9a-f-]{36}", body))
-                if len(uuids) >= gpus or (not uuids and f'="{gpus - 1}"'.encode() in body):
-                    return
-            except OSError:
-                self.connection.close()
-            time.sleep(0.001)
-        sys.exit(f"{self.subject.name} served nothing")
+def await_every_gpu(name: str, client: Client, gpus: int, process: subprocess.Popen[bytes]) -> None:
+    began = time.monotonic()
+    while process.poll() is None and time.monotonic() - began < 60:
+        with contextlib.suppress(OSError):
+            if client.has_every_gpu(client.fetch()[1], gpus):
+                return
+        time.sleep(0.001)
+    sys.exit(f"{name} served nothing")
 
 
 def driver_use(costs: Path) -> tuple[int, float]:
@@ -110,16 +101,16 @@ def driver_use(costs: Path) -> tuple[int, float]:
 def measure(subject: Subject, node: Node, rounds: int) -> Figures:
     port = free_port()
     costs = node.folder / f"costs-{port}"
-    scraper = Scraper(subject, port)
+    client = subject.client(port)
     began = time.perf_counter()
     process = subprocess.Popen(
         shlex.split(subject.command.replace("{port}", str(port))),
         env={**os.environ, **node.environment(costs)},
-        stdout=subprocess.DEVNULL,
+        stdout=client.output or subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
     try:
-        scraper.await_every_gpu(node.gpus, process)
+        await_every_gpu(subject.name, client, node.gpus, process)
         first_scrape = time.perf_counter() - began
         pids = descendants(process.pid)
         # Halfway between rounds, so that each scrape is the first of its Snapshot.
@@ -127,17 +118,16 @@ def measure(subject: Subject, node: Node, rounds: int) -> Figures:
         times, marks = [], []
         for number in range(WARM_UP_ROUNDS + rounds):
             time.sleep(max(start + number - time.monotonic(), 0))
-            took, body = scraper.scrape()
-            times.append(took)
+            took, body = client.fetch()
+            times += [] if took is None else [took]
             if number in (WARM_UP_ROUNDS - 1, WARM_UP_ROUNDS + rounds - 1):
                 time.sleep(0.05)
                 marks.append((cpu_seconds(pids), *driver_use(costs)))
         cpu, calls, cost = ((after - before) / rounds for before, after in zip(*marks))
-        series = sum(1 for line in body.splitlines() if line and not line.startswith((b"#", b"{")))
         return Figures(
-            series,
+            client.count_series(body),
             cpu,
-            statistics.median(times[WARM_UP_ROUNDS:]),
+            statistics.median(times[WARM_UP_ROUNDS:]) if times else None,
             pss_mebibytes(pids),
             first_scrape,
             calls / node.gpus,
@@ -149,9 +139,12 @@ def measure(subject: Subject, node: Node, rounds: int) -> Figures:
 
 
 def row(name: str, figures: Figures, baseline: Figures) -> str:
+    scrape = ""
+    if figures.scrape and baseline.scrape:
+        scrape = f"{figures.scrape * 1e3:.2f} ms ({figures.scrape / baseline.scrape:.2f})"
     return (
         f"| {name} | {figures.series or ''} | {figures.cpu * 1e3:.2f} ms ({figures.cpu / baseline.cpu:.2f}) "
-        f"| {figures.scrape * 1e3:.2f} ms ({figures.scrape / baseline.scrape:.2f}) | {figures.pss:.1f} MiB "
+        f"| {scrape} | {figures.pss:.1f} MiB "
         f"| {figures.first_scrape * 1e3:.0f} ms "
         f"| {figures.driver_calls:.0f} calls, {figures.driver_cost * 1e3:.2f} ms |"
     )

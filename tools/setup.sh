@@ -8,13 +8,14 @@ export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter
 BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
-  python3-prometheus-client python3-grpcio prometheus openssl tmux)
+  python3-prometheus-client python3-grpcio prometheus openssl tmux netdata-core)
 PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 # Real components for the tests that need root.
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
-CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58)
+CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58
+  opentelemetry-proto)
 RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
 
 as_root() {

@@ -46,6 +46,7 @@ Agent::Agent(AgentConfig config, LatestSnapshot& latest)
       gpus_(config_),
       health_(config_, gpus_, books_),
       sleep_(config_),
+      settings_(config_),
       host_(host_name()),
       host_meter_(config_.load_procfs) {
   if (!config_.host_is_simulated) books_.start();
@@ -53,13 +54,14 @@ Agent::Agent(AgentConfig config, LatestSnapshot& latest)
 }
 
 Result<> Agent::step(std::span<pollfd> others, Seconds deadline) {
-  enum Source : std::uint8_t { from_probe, from_owners, from_watcher, from_kernel, sources };
+  enum Source : std::uint8_t { from_probe, from_owners, from_watcher, from_kernel, from_settings, sources };
   supervisor_.set_watched(latest_.has_watcher());
   supervisor_.set_rest(reason_to_rest());
   std::vector<pollfd> watched{{supervisor_.fd(), POLLIN, 0},
                               {has_news_ ? -1 : books_.news_fd(), POLLIN, 0},
                               {latest_.new_watcher.fd(), POLLIN, 0},
-                              {health_.log().fd(), POLLIN, 0}};
+                              {health_.log().fd(), POLLIN, 0},
+                              {settings_.fd(), POLLIN, 0}};
   watched.insert(watched.end(), others.begin(), others.end());
   const DriverStatus& driver = supervisor_.status();
   // A driver that has just come up is published with its first round, not before.
@@ -70,6 +72,10 @@ Result<> Agent::step(std::span<pollfd> others, Seconds deadline) {
   if (watched[from_owners].revents != 0) take_news();
   if (watched[from_watcher].revents != 0) latest_.new_watcher.clear();
   if (watched[from_kernel].revents != 0 || health_.log().must_be_asked()) read_kernel_log();
+  if (watched[from_settings].revents != 0) {
+    settings_.take();
+    publish_within(round_began_ ? longest_grace : 0);
+  }
 
   for (probe::Message& message : supervisor_.step()) {
     std::visit([this](auto& content) { this->take(std::move(content)); }, message);
@@ -110,6 +116,7 @@ void Agent::take(const DriverStatus& status) {
 void Agent::take(GpuSample sample) {
   if (!round_began_) round_began_ = steady_now();
   publish_within(longest_grace);
+  settings_.consider(sample);
   Increases increases;
   GpuTable::Record& record = gpus_.take(std::move(sample), increases);
   health_.take(record, increases, supervisor_.detached_at());
@@ -176,6 +183,8 @@ void Agent::publish() {
   for (const auto& [index, unit] : units_) {
     if (now - unit.first <= config_.shelf_life()) snapshot.units.push_back(unit.second);
   }
+  settings_.present(snapshot);
+  if (config_.push_status) snapshot.pushes = config_.push_status();
   note_stall(snapshot);
   sleep_.observe(snapshot, latest_.has_watcher(), now);
   if (snapshot.has_failure() && now >= count_failure_at_) {

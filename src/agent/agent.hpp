@@ -2,6 +2,7 @@
 
 #include "agent/health_keeper.hpp"
 #include "agent/host_meter.hpp"
+#include "agent/settings_source.hpp"
 #include "agent/sleep_watch.hpp"
 #include "agent/supervisor.hpp"
 #include "model/latest_snapshot.hpp"
@@ -22,7 +23,7 @@ class Agent {
 
   /// While it is released, the agent keeps out of the driver. `holder` is empty once it has let go.
   void set_released(bool released) { released_ = released; }
-  std::string holder() const { return supervisor_.holder(); }
+  std::string holder() const { return settings_.is_running() ? "nvidia-settings is running" : supervisor_.holder(); }
 
  private:
   void take(const DriverStatus& status);
@@ -47,6 +48,7 @@ class Agent {
   GpuTable gpus_;
   HealthKeeper health_;
   SleepWatch sleep_;
+  SettingsSource settings_;
   std::map<unsigned, std::pair<Seconds, UnitSample>> units_;  // with the time of each
   std::string host_;
   HostMeter host_meter_;

@@ -6,6 +6,7 @@
 
 #include "base/clock.hpp"
 #include "model/needs.hpp"
+#include "model/snapshot.hpp"
 #include "owners/config.hpp"
 
 namespace gpumeter {
@@ -28,9 +29,11 @@ struct AgentConfig {
   std::string load_procfs = "/proc";       ///< for the host's CPU and memory, which the simulator does not make up
   bool host_is_simulated = false;          ///< its files are there only once the simulator has been loaded
   DriverConfig driver;
+  std::string x_display;  ///< where nvidia-settings is asked for what the driver lacks; empty for nowhere
   Needs needs;
   owners::Config owners;
   std::size_t most_workloads = 2048;
+  std::function<std::vector<PushStatus>()> push_status;
 
   /// With the paths and needs filled in.
   owners::Config for_owners() const;

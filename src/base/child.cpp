@@ -58,8 +58,8 @@ Result<Child> Child::start(const Command& command) {
   auto arguments = command.arguments;
   auto environment = merged_environment(command.environment);
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, command.program.c_str(), &actions, &attributes, null_terminated(arguments).data(),
-                                null_terminated(environment).data());
+  const int error = posix_spawnp(&pid, command.program.c_str(), &actions, &attributes,
+                                 null_terminated(arguments).data(), null_terminated(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) return failure("cannot start {}: {}", command.program, errno_text(error));
@@ -111,8 +111,8 @@ Result<std::string> output_of(Command command, Seconds timeout, std::size_t limi
   }
   const std::string& name = command.arguments.front();
   if (output.size() <= limit && child->wait_until(deadline)) {
-    return child->succeeded() ? Result<std::string>(std::move(output))
-                              : failure("{} failed: {}", name, child->ending());
+    const bool usable = child->succeeded() || (command.may_fail && !trim(output).empty());
+    return usable ? Result<std::string>(std::move(output)) : failure("{} failed: {}", name, child->ending());
   }
   child->signal(SIGKILL);
   child->wait_until(steady_now() + timeout);

@@ -12,7 +12,7 @@
 namespace gpumeter {
 
 struct Command {
-  std::string program;                     ///< a path; no shell and no search is involved
+  std::string program;                     ///< a path, or a name to look for on PATH; no shell is involved
   std::vector<std::string> arguments;      ///< starting with the name that the child sees
   std::vector<std::string> environment{};  ///< NAME=value, over this process's own
   struct Inherit {
@@ -20,6 +20,7 @@ struct Command {
     int theirs;
   };
   std::vector<Inherit> descriptors{};  ///< standard input, output and error are /dev/null unless named here
+  bool may_fail = false;               ///< `output_of` gives what it has said, if anything, whatever its exit status
 };
 
 /// A child process in a session of its own, so that a terminal's Ctrl-C reaches only the parent.

@@ -34,7 +34,8 @@ constexpr const char* examples = R"(Examples:
 Flags follow the command; see `gpumeter COMMAND --help`.)";
 
 std::string tool_names() {
-  return fmt::format("{}, gpustat", fmt::join(compat::tools() | std::views::transform(&compat::Tool::name), ", "));
+  return fmt::format("{}, gpustat, nv.plugin",
+                     fmt::join(compat::tools() | std::views::transform(&compat::Tool::name), ", "));
 }
 
 using Run = std::function<int()>;

@@ -1,5 +1,6 @@
 #include "cli/flags.hpp"
 
+#include "agent/settings_answer.hpp"
 #include "base/text.hpp"
 #include "serve/outputs.hpp"
 
@@ -10,6 +11,7 @@ constexpr const char* serve_examples = R"(Examples:
   gpumeter serve --web.listen-address=:9400 --interval=15s
   gpumeter serve --demo=h100-mig
   gpumeter serve --metrics=native,dcgm --dcgm.kubernetes
+  gpumeter serve --dogstatsd --otlp=http://collector:4318
   GPUMETER_LOG_FORMAT=json gpumeter serve)";
 
 template <class Duration>
@@ -29,19 +31,60 @@ CLI::Option* add_duration(CLI::App& command, const std::string& flag, Duration& 
       ->default_str(fmt::format("{}s", std::optional(value).value_or(0)));
 }
 
-void add_log_flags(CLI::App& command, ServeOptions& options) {
-  const auto choice = [&]<class Value>(const char* flag, Value& value, std::vector<std::string> names,
-                                       const char* help) {
-    const auto set = [names, &value](const std::string& name) {
-      value = static_cast<Value>(std::ranges::find(names, name) - names.begin());
-    };
-    command.add_option_function<std::string>(flag, set, help)
-        ->transform(CLI::IsMember(names, CLI::ignore_case))
-        ->default_str(names.at(static_cast<std::size_t>(value)))
-        ->group("Log");
+/// `names` are in the order of the enumeration.
+template <class Value>
+CLI::Option* add_choice(CLI::App& command, const char* flag, Value& value, const std::vector<std::string>& names,
+                        const char* help) {
+  const auto set = [names, &value](const std::string& name) {
+    value = static_cast<Value>(std::ranges::find(names, name) - names.begin());
   };
-  choice("--log.level", options.log_level, {"debug", "info", "warn", "error"}, "The least that is worth a line");
-  choice("--log.format", options.log_format, {"text", "json"}, "How lines on standard error look");
+  return command.add_option_function<std::string>(flag, set, help)
+      ->transform(CLI::IsMember(names, CLI::ignore_case))
+      ->default_str(names.at(static_cast<std::size_t>(value)));
+}
+
+/// A flag that may be given bare, which means `bare`. Its variable says that with true, and off with false.
+template <class Text>
+CLI::Option* add_switch_with_value(CLI::App& command, const char* flag, Text& value, const char* bare,
+                                   const char* help) {
+  const auto set = [&value, bare](const std::string& given) {
+    const bool on = given.empty() || given == "true" || given == "1";
+    if (given != "false" && given != "0") value = on ? bare : given;
+  };
+  return command.add_option_function<std::string>(flag, set, help)->expected(0, 1);
+}
+
+void add_log_flags(CLI::App& command, ServeOptions& options) {
+  add_choice(command, "--log.level", options.log_level, {"debug", "info", "warn", "error"},
+             "The least that is worth a line")
+      ->group("Log");
+  add_choice(command, "--log.format", options.log_format, {"text", "json"}, "How lines on standard error look")
+      ->group("Log");
+}
+
+void add_push_flags(CLI::App& command, push::DogstatsdOptions& dogstatsd, push::OtlpOptions& otlp) {
+  for (CLI::Option* option : {
+           add_switch_with_value(
+               command, "--dogstatsd", dogstatsd.url, "",
+               "Push to Datadog at udp://HOST:PORT or unix:///PATH; bare, where the DD_* variables say")
+               ->type_name("[URL]"),
+           add_duration(command, "--dogstatsd.interval", dogstatsd.interval, shortest_interval, longest_interval,
+                        "Time between those pushes"),
+           add_choice(
+               command, "--dogstatsd.names", dogstatsd.names, {"original", "docker", "extras", "native"},
+               "The names of the original nvml check, its Docker fork or integrations-extras, or gpumeter's own"),
+           command.add_option("--dogstatsd.tags", dogstatsd.tags, "Tags for every line")
+               ->type_name("KEY:VALUE,...")
+               ->delimiter(',')
+               ->allow_extra_args(false),
+           add_switch_with_value(command, "--otlp", otlp.url, "",
+                                 "Push the native metrics by OTLP over HTTP; bare, where the OTEL_* variables say")
+               ->type_name("[URL]"),
+           add_duration(command, "--otlp.interval", otlp.interval, shortest_interval, longest_interval,
+                        "Time between those pushes; else OTEL_METRIC_EXPORT_INTERVAL, else 60s")
+               ->default_str(""),
+       })
+    option->group("Pushing");
 }
 
 void add_source_flags(CLI::App& command, owners::Config& owners) {
@@ -68,19 +111,16 @@ void add_host_flags(CLI::App& command, HostOptions& host) {
   const auto path = [&](const char* flag, std::string& value, const char* usual, const char* help) {
     command.add_option(flag, value, help)->type_name("PATH")->default_str(usual)->group("Host");
   };
-  const auto demo = [&host](const std::string& scenario) {
-    const bool on = scenario.empty() || scenario == "true" || scenario == "1";
-    const bool off = scenario == "false" || scenario == "0";
-    if (!off) host.demo = on ? "h100" : scenario;
-  };
-  command
-      .add_option_function<std::string>("--demo", demo,
-                                        "Read the simulator, not a driver: a built-in scenario or a file")
-      ->expected(0, 1)
+  add_switch_with_value(command, "--demo", host.demo, "h100",
+                        "Read the simulator, not a driver: a built-in scenario or a file")
       ->type_name("[SCENARIO]")
       ->group("Host");
   path("--nvml-library", host.library, "", "The driver's library, where the usual places do not have it");
   command.add_flag("--no-gpm", host.no_gpm, "Leave GPM alone, and do without SM, tensor and DRAM activity")
+      ->group("Host");
+  add_switch_with_value(command, "--nvidia-settings", host.x_display, usual_x_display,
+                        "Ask nvidia-settings, on display :0 or this one, for what NVML lacks on an old card")
+      ->type_name("[DISPLAY]")
       ->group("Host");
   path("--path.rootfs", host.rootfs, "/", "The host's root, for every well-known file and socket");
   path("--path.procfs", host.procfs, "/proc", "The host's /proc");
@@ -154,6 +194,7 @@ void add_serve_flags(CLI::App& command, ServeOptions& options) {
   };
   add_limit("--max-workloads", options.most_workloads, "Workloads beyond this many are summed as kind=\"other\"");
   add_limit("--max-processes", options.most_processes, "Likewise for --processes");
+  add_push_flags(command, options.dogstatsd, options.otlp);
   add_source_flags(command, options.host.owners);
   add_host_flags(command, options.host);
   add_log_flags(command, options);

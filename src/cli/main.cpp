@@ -9,6 +9,7 @@
 #include "base/version.hpp"
 #include "cli/flags.hpp"
 #include "compat/gpustat/gpustat.hpp"
+#include "compat/netdata/plugin.hpp"
 #include "probe/main.hpp"
 #include "serve/serve.hpp"
 
@@ -57,6 +58,7 @@ int run(const std::vector<std::string>& words) {
   const std::string_view name = as ? std::string_view(words[1]) : program_invocation_short_name;
   const auto rest = std::span(words).subspan(as ? 2 : 0);
   if (name == "gpustat") return compat::gpustat(rest, read_host);
+  if (name == "nv.plugin") return finish(compat::nv_plugin(rest, read_host));
   if (const auto* tool = compat::find_tool(name)) return finish(run_as(*tool, rest));
   return parse_command(words)();
 }

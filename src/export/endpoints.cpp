@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "export/json.hpp"
+#include "export/text_exposition.hpp"
 #include "export/web_files.hpp"
 #include "net/http_client.hpp"
 #include "net/negotiation.hpp"
@@ -136,7 +137,7 @@ void Endpoints::render(Document document) {
     document == Document::json ? write_json(*rendered_, json) : write_json(latest_.history, json);
     draft_ += '\n';
   } else {
-    Exposition out(draft_, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
+    TextExposition out(draft_, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
     for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, out);
     out.finish();
   }

@@ -13,6 +13,14 @@ Value Gpu::load() const {
   return sum;
 }
 
+bool Snapshot::has_every_gpu() const {
+  // A driver that is slow to start, or that has crashed in one call, may yet answer.
+  const bool may_come = driver.state == DriverState::starting || driver.state == DriverState::crashed ||
+                        (driver.state == DriverState::stalled && gpus.empty());
+  const bool attached = driver.state == DriverState::ok || driver.state == DriverState::stalled;
+  return !may_come && (!attached || gpus.size() >= driver.gpu_count);
+}
+
 bool Snapshot::has_failure() const {
   if (driver.state != DriverState::ok) return driver.state != DriverState::starting && !is_resting(driver.state);
   const auto up = static_cast<std::size_t>(

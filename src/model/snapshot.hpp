@@ -105,6 +105,12 @@ struct HostLoad {
   std::optional<double> memory_available{};
 };
 
+struct PushStatus {
+  std::string_view output;
+  std::optional<bool> up{};  ///< empty until the first push
+  std::uint64_t dropped = 0;
+};
+
 struct Snapshot {
   Seconds taken_at = 0;    ///< on the wall clock
   Seconds good_until = 0;  ///< on the steady clock. Another is due well before then
@@ -121,6 +127,10 @@ struct Snapshot {
   Restarts restarts{};
   std::uint64_t invalid_readings = 0;
   std::uint64_t failed_rounds = 0;  ///< intervals in which `has_failure`
+  std::vector<PushStatus> pushes{};
+
+  /// Whether no more GPUs are to be expected: each has been heard or given up on, or there is no driver.
+  bool has_every_gpu() const;
 
   /// Whether the driver, or a GPU that it still counts, does not answer.
   bool has_failure() const;

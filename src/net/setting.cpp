@@ -10,6 +10,8 @@
 #include <set>
 #include <sstream>
 
+#include "base/text.hpp"
+
 namespace gpumeter::net {
 namespace {
 
@@ -32,6 +34,15 @@ bool has_second_document(const std::string& text) {
 }
 
 }  // namespace
+
+std::string without_bom_or_crlf(std::string_view text) {
+  std::string clean;
+  for (const char c : without_bom(text)) {
+    if (c == '\n' && clean.ends_with('\r')) clean.pop_back();
+    clean += c;
+  }
+  return clean;
+}
 
 Setting Setting::parse(const std::string& file, const std::string& text) try {
   if (has_second_document(text)) throw BadSetting(file + ": must be one YAML document");
@@ -69,7 +80,9 @@ std::vector<Setting> Setting::items() const {
   return found;
 }
 
-std::vector<Setting> Setting::entries() const {
+bool Setting::has_entries() const { return node_.IsMap(); }
+
+std::vector<Setting> Setting::entries(bool keys_may_repeat) const {
   if (!node_.IsNull() && !node_.IsMap()) refuse("must hold `key: value` pairs");
   std::vector<Setting> found;
   std::set<std::string> seen;
@@ -77,7 +90,7 @@ std::vector<Setting> Setting::entries() const {
     Setting& entry = found.emplace_back(child(pair.second, pair.first.Mark()));
     entry.key_ = pair.first.Scalar();
     entry.path_.append(path_.empty() ? "" : ".").append(safe_to_show(entry.key_));
-    if (!seen.insert(entry.key_).second) entry.refuse("is given twice");
+    if (!seen.insert(entry.key_).second && !keys_may_repeat) entry.refuse("is given twice");
   }
   return found;
 }

@@ -15,6 +15,8 @@ struct BadSetting : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+std::string without_bom_or_crlf(std::string_view text);
+
 /// A value in a YAML file, read strictly. One that is left blank reads as empty.
 class Setting {
  public:
@@ -30,7 +32,8 @@ class Setting {
   bool flag() const;
   bool is_blank() const;
   std::vector<Setting> items() const;
-  std::vector<Setting> entries() const;
+  bool has_entries() const;
+  std::vector<Setting> entries(bool keys_may_repeat = false) const;
 
   /// The element of `choices` whose `name` this is.
   template <class Choices>

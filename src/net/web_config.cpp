@@ -17,16 +17,6 @@ namespace {
 constexpr std::size_t longest_header_value = 4 * kibibyte;
 constexpr std::string_view unknown = "is not a known setting";
 
-std::string without_bom_or_crlf(std::string_view text) {
-  consume(text, "\xEF\xBB\xBF");
-  std::string clean;
-  for (const char c : text) {
-    if (c == '\n' && clean.ends_with('\r')) clean.pop_back();
-    clean += c;
-  }
-  return clean;
-}
-
 /// Reads tls_server_config.
 class TlsSection {
  public:

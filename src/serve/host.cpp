@@ -68,6 +68,7 @@ std::vector<std::string> runtime_folders(const HostOptions& options) {
 Result<Host> choose_host(const HostOptions& options) {
   Host host;
   host.config.driver = {options.library, {}, !options.no_gpm};
+  host.config.x_display = options.x_display;
   if (!options.demo.empty()) {
     if (const auto ready = use_simulator(options, host); !ready) return std::unexpected(ready.error());
   }

@@ -15,6 +15,7 @@ struct HostOptions {
   std::string library;
   std::string rootfs, procfs, sysfs, runtime;  ///< empty where the flag was not given
   std::string mounted_procfs;                  ///< where a replaced tool's manifests put the host's /proc
+  std::string x_display;                       ///< for nvidia-settings; empty to do without it
   bool no_gpm = false;
   owners::Config owners;
 };

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "export/dcgm/options.hpp"
 #include "export/site.hpp"
+#include "push/options.hpp"
 #include "serve/host.hpp"
 
 namespace gpumeter {
@@ -35,11 +36,14 @@ struct ServeOptions {
 
   dcgm::Options dcgm;
   CountersChoice counters;
+  push::DogstatsdOptions dogstatsd;
+  push::OtlpOptions otlp;
 
   log::Level log_level = log::Level::info;
   log::Format log_format = log::Format::text;
 
   bool serves(std::string_view vocabulary) const { return std::ranges::find(metrics, vocabulary) != metrics.end(); }
+  std::size_t most_process_series() const { return processes ? most_processes : 0; }
   bool has_counters() const { return serves("dcgm") || serves("tkestack"); }
 };
 

@@ -8,12 +8,20 @@
 
 namespace gpumeter {
 
-Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters) {
+namespace {
+
+std::string node_name(const ServeOptions& options) {
   const std::string& named = options.host.owners.node_name;
-  const std::string node = valid_utf8(named.empty() ? variable("NODE_NAME") : named);
-  Outputs outputs;
+  return valid_utf8(named.empty() ? variable("NODE_NAME") : named);
+}
+
+}  // namespace
+
+Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters, Needs of_pushes) {
+  const std::string node = node_name(options);
+  Outputs outputs{{}, std::move(of_pushes)};
   Vocabularies& list = outputs.vocabularies;
-  if (options.serves("native")) list.push_back(native::make_vocabulary(options.processes ? options.most_processes : 0));
+  if (options.serves("native")) list.push_back(native::make_vocabulary(options.most_process_series()));
   if (options.has_counters()) {
     dcgm::Options chosen = options.dcgm;
     chosen.fork = options.serves("tkestack");
@@ -31,6 +39,20 @@ Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters
   outputs.needs.history = has_json;
   if (options.pcie_sample) outputs.needs.readings.add(Reading::pcie_spot_throughput);
   return outputs;
+}
+
+Result<Pushes> make_pushes(const ServeOptions& options) {
+  const push::SeriesLimits limits{options.most_processes, options.most_process_series()};
+  std::array wanted{options.dogstatsd.url ? push::to_dogstatsd(options.dogstatsd, limits) : nullptr,
+                    options.otlp.url ? push::to_otlp(options.otlp, limits, node_name(options)) : nullptr};
+  Pushes pushes;
+  for (auto& destination : wanted) {
+    if (!destination) return std::unexpected(destination.error());
+    if (!*destination) continue;
+    (*destination)->add_needs(pushes.needs);
+    pushes.destinations.push_back(std::move(*destination));
+  }
+  return pushes;
 }
 
 }  // namespace gpumeter

@@ -2,6 +2,7 @@
 
 #include "export/dcgm/counters.hpp"
 #include "export/vocabulary.hpp"
+#include "push/destination.hpp"
 #include "serve/options.hpp"
 
 namespace gpumeter {
@@ -16,6 +17,14 @@ struct Outputs {
 };
 
 /// `counters` matters only to dcgm and tkestack.
-Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters);
+Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters, Needs of_pushes);
+
+/// Where to push, and what that takes.
+struct Pushes {
+  std::vector<std::unique_ptr<push::Destination>> destinations;
+  Needs needs;
+};
+
+Result<Pushes> make_pushes(const ServeOptions& options);
 
 }  // namespace gpumeter

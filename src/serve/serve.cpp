@@ -5,6 +5,7 @@
 
 #include "agent/agent.hpp"
 #include "export/endpoints.hpp"
+#include "push/pusher.hpp"
 #include "serve/control.hpp"
 #include "serve/outputs.hpp"
 #include "serve/reloader.hpp"
@@ -69,7 +70,9 @@ Result<> serve(const ServeOptions& options) {
   CountersSource source(options, config);
   const auto counters = options.has_counters() ? source.load() : dcgm::Counters{};
   if (!counters) return std::unexpected(counters.error());
-  Outputs outputs = make_outputs(options, *counters);
+  auto pushes = make_pushes(options);
+  if (!pushes) return outcome_of(pushes);
+  Outputs outputs = make_outputs(options, *counters, pushes->needs);
   config.needs = outputs.needs;
 
   LatestSnapshot latest;
@@ -86,6 +89,8 @@ Result<> serve(const ServeOptions& options) {
     if (auto socket = local.open(http_socket, options.web_config.empty() ? 0666 : 0660))
       server.listen_locally(std::move(*socket));
   }
+  push::Pushers pushers(std::move(pushes->destinations));
+  config.push_status = [&pushers] { return pushers.status(); };
   Agent agent(config, latest);
   server.start();
   for (const std::string& address : *addresses) announce(address, server.uses_tls(), options);
@@ -104,11 +109,12 @@ Result<> serve(const ServeOptions& options) {
     if (others[0].revents != 0 || (others[1].revents != 0 && !reloader)) break;
     control.step(others[2].revents != 0, agent, latest);
     if (const auto reloaded = others[1].revents != 0 ? reloader->take() : std::nullopt) {
-      outputs = make_outputs(options, *reloaded);
+      outputs = make_outputs(options, *reloaded, pushes->needs);
       agent.want(outputs.needs.readings);
       endpoints.replace(outputs.vocabularies);
       remarks.listen_to(std::move(outputs.vocabularies));
     }
+    pushers.offer(latest.get());
     remarks.consider(latest.get());
   }
   notify_systemd("STOPPING=1");

@@ -16,26 +16,18 @@ AgentConfig quietly(AgentConfig config) {
 
 }  // namespace
 
-bool has_every_gpu(const Snapshot& snapshot) {
-  const DriverState state = snapshot.driver.state;
-  // A driver that is slow to start, or that has crashed in one call, may yet answer.
-  const bool may_come = state == DriverState::starting || state == DriverState::crashed ||
-                        (state == DriverState::stalled && snapshot.gpus.empty());
-  const bool attached = state == DriverState::ok || state == DriverState::stalled;
-  return !may_come && (!attached || snapshot.gpus.size() >= snapshot.driver.gpu_count);
-}
-
 DriverReader::DriverReader(Host host) : host_(std::move(host)), agent_(quietly(host_.config), latest_) {}
 
 Result<SnapshotPtr> DriverReader::first(Seconds timeout) {
-  constexpr Seconds patience_with_owners = 0.3;
+  const bool asks_x_server = !host_.config.x_display.empty();
+  const Seconds patience_with_sources = asks_x_server ? 2 : 0.3;
   const Seconds deadline = steady_now() + timeout;
-  if (auto whole = until(has_every_gpu, deadline); !whole) return whole;
+  if (auto whole = until(&Snapshot::has_every_gpu, deadline); !whole) return whole;
   const auto named = [&](const Snapshot& snapshot) {
-    const bool settled = !snapshot.attribution.settling || !host_.config.needs.has_owners();
-    return has_every_gpu(snapshot) && (settled || snapshot.driver.state != DriverState::ok);
+    const bool settled = !snapshot.attribution.settling || !(host_.config.needs.has_owners() || asks_x_server);
+    return snapshot.has_every_gpu() && (settled || snapshot.driver.state != DriverState::ok);
   };
-  return until(named, std::min(deadline, steady_now() + patience_with_owners));
+  return until(named, std::min(deadline, steady_now() + patience_with_sources));
 }
 
 Result<SnapshotPtr> DriverReader::next(int stop_fd) {

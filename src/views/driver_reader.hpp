@@ -5,9 +5,6 @@
 
 namespace gpumeter::views {
 
-/// Whether no more GPUs are to be expected: each has been heard or given up on, or there is no driver.
-bool has_every_gpu(const Snapshot& snapshot);
-
 /// An agent inside a view, for a host on which none runs. It logs nothing and leaves nothing behind.
 class DriverReader {
  public:

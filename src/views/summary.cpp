@@ -158,8 +158,9 @@ std::vector<Cell> gaps_in(const Snapshot& snapshot) {
         {fmt::format("{} of {} GPUs have not answered", driver.gpu_count - snapshot.gpus.size(), driver.gpu_count),
          Tone::bad});
   for (const SourceStatus& source : snapshot.attribution.sources) {
+    const auto* what = source.name == "nvidia_settings" ? "Readings" : "Owners";
     if (!source.problem.empty())
-      notes.push_back({fmt::format("Owners may be missing ({}): {}", source.name, source.problem), Tone::faint});
+      notes.push_back({fmt::format("{} may be missing ({}): {}", what, source.name, source.problem), Tone::faint});
   }
   return notes;
 }

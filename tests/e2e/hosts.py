@@ -30,6 +30,30 @@ def gpu(index, *processes, **more):
     return {"card": "h100", "answers": {"UUID": uuid(index)}, "processes": list(processes), **more}
 
 
+def steady_gpu(index, *processes, **answers):
+    """A card whose answers do not follow its load, and no two of which are alike."""
+    fixed = {
+        "UUID": uuid(index),
+        "Name": "Tesla T9",
+        "UtilizationRates": [29, 57],
+        "EncoderUtilization": [11, 200000],
+        "DecoderUtilization": [13, 200000],
+        "Temperature 0": 61,
+        "TemperatureV": [0, 61],
+        "NumFans": 1,
+        "FanSpeed": 58,
+        "FanSpeed_v2 0": 58,
+        "PowerUsage": 123987,
+        "Memory": [16 * GIB, GIB, 3 * GIB],
+        "ClockInfo 0": 1410,
+        "ClockInfo 1": 1395,
+        "ClockInfo 2": 5001,
+        "PcieThroughput 0": 1500,
+        "PcieThroughput 1": 2500,
+    }
+    return {"card": "rtx4080", "answers": {**fixed, **answers}, "processes": list(processes)}
+
+
 def as_user(pid, uid, **more):
     return {
         "pid": pid,

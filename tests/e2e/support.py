@@ -1,5 +1,6 @@
 """What the end-to-end tests share."""
 
+import contextlib
 import copy
 import json
 import os
@@ -53,6 +54,24 @@ def up(metrics):
 def assert_valid(text):
     result = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
+
+
+def assert_golden(path, text):
+    if os.environ.get("GPUMETER_WRITE_GOLDEN"):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    assert text == path.read_text()
+
+
+def await_golden(name, read):
+    """Names and rates take some rounds to arrive. What differs for good is shown as a diff."""
+    path = ROOT / "tests/golden" / name
+    if os.environ.get("GPUMETER_WRITE_GOLDEN"):
+        time.sleep(6)
+    else:
+        with contextlib.suppress(TimeoutError):
+            return wait_for(lambda: read() == path.read_text())
+    assert_golden(path, read())
 
 
 class NodeAgent(Agent):

@@ -7,7 +7,7 @@ import re
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
-from support import SCENARIOS, after_rounds, assert_valid, gpumeter
+from support import SCENARIOS, after_rounds, assert_golden, assert_valid, gpumeter
 from tools.harness import ROOT
 
 # These depend on how long the agent has run, or on when.
@@ -17,12 +17,6 @@ MOVING = re.compile(
     re.MULTILINE,
 )
 INTEGRATED_ENERGY = re.compile(r"^(gpu_energy_joules_total\{.*\}) \S+$", re.MULTILINE)
-
-
-def assert_golden(path, text):
-    if os.environ.get("GPUMETER_WRITE_GOLDEN"):
-        path.write_text(text)
-    assert text == path.read_text()
 
 
 @pytest.mark.sanitized

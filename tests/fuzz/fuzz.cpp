@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "agent/settings_answer.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "export/dcgm/counters.hpp"
@@ -31,6 +32,10 @@ void require(bool holds) {
 }
 
 void require_text(std::string_view text) { require(valid_utf8(text) == text); }
+
+void settings(std::string_view input) {
+  for (const auto& [number, gpu] : parse_settings(input)) require(Readings::from(gpu.readings.entries()).has_value());
+}
 
 void cgroups(std::string_view input) {
   const owners::Cgroup cgroup = owners::parse_cgroup(input);
@@ -189,6 +194,7 @@ std::vector<Target> targets() {
     {"slurm", slurm, {"n[01-03,7],login", "JobId=1 Nodes=n[1-2] GRES=gpu:a100:3(IDX:0-1,3)", "NodeName=n[1-2] Name=gpu File=/dev/nvidia[0-3]\nAutoDetect=off"}},
     {"scenarios", scenarios, texts_of(sim::built_in_scenarios())},
     {"probe", probe_messages, {probe::encode(sample()), probe::encode(DriverStatus{.on_bus = {{}}}), probe::encode(probe::Plan{}), probe::encode(XidEvent{})}},
+    {"settings", settings, {"  Attribute 'GPUUtilization' (h:0[gpu:0]): graphics=1,\n  memory=3\n    'a' is\n  Attribute 'GPUCurrentClockFreqs' (h:0[gpu:1]): 1,2."}},
     {"snapshots", snapshots, {snapshot_text()}},
   };
   // clang-format on

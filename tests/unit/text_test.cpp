@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "export/exposition.hpp"
 #include "export/json_writer.hpp"
 #include "export/numbers.hpp"
+#include "export/text_exposition.hpp"
 #include "net/address.hpp"
 #include "net/negotiation.hpp"
 
@@ -42,11 +42,10 @@ TEST(Negotiation, GzipFollowsItsOwnQualityBeforeTheWildcard) {
 
 TEST(Exposition, EscapesLabelsAndSkipsEmptyFamilies) {
   std::string text;
-  Exposition out(text, TextFormat::prometheus);
+  TextExposition out(text, TextFormat::prometheus);
   out.family("empty", MetricType::gauge, "Never written.");
   out.family("a_total", MetricType::counter, "Say \"a\\b\".");
-  out.sample({Labels("x", "q\"\\\n").add("none", ""), Labels().add("n", 7)}, 1e15);
-  out.created({}, 5);
+  out.sample({Labels("x", "q\"\\\n").add("none", ""), Labels().add("n", 7)}, 1e15, {Start::Kind::announced, 5});
   out.sample({Labels()}, 0.25);
   out.finish();
   EXPECT_EQ(text, R"(# HELP a_total Say "a\\b".
@@ -58,10 +57,9 @@ a_total 0.25
 
 TEST(Exposition, OpenMetricsNamesTheFamilyWithoutItsSuffix) {
   std::string text;
-  Exposition out(text, TextFormat::open_metrics);
+  TextExposition out(text, TextFormat::open_metrics);
   out.family("a_total", MetricType::counter, "\"a\"");
-  out.sample({}, 2);
-  out.created({}, 5);
+  out.sample({}, 2, {Start::Kind::announced, 5});
   out.finish();
   EXPECT_EQ(text, "# HELP a \\\"a\\\"\n# TYPE a counter\na_total 2\na_created 5\n# EOF\n");
 }

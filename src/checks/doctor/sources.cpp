@@ -28,6 +28,7 @@ constexpr auto remedies = std::to_array<Remedy>({
   {"kubelet", "", "No allocations, so a pod that holds a GPU and runs nothing is unseen", "Run as root with /var/lib/kubelet/pod-resources below --path.rootfs, or pass --kubelet.socket"},
   {"slurm", "", "Slurm jobs have no accounts or allocations", "Put scontrol and squeue on PATH or in --slurm.commands, or run as root"},
   {"slurm_controller", "", "Slurm's controller cannot be asked", "See that `scontrol show node` works for this user, and that --node-name is Slurm's name for the node"},
+  {"nvidia_settings", "", "An old card's readings that NVML lacks stay absent", "Put nvidia-settings on PATH, and let this user into the X server, as with `xhost +SI:localuser:USER`"},
 });
 // clang-format on
 

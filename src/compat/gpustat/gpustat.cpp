@@ -2,11 +2,10 @@
 
 #include <sys/signalfd.h>
 
-#include <climits>
-#include <cmath>
 #include <csignal>
 
 #include "base/environment.hpp"
+#include "base/output.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "compat/gpustat/reporter.hpp"
@@ -35,18 +34,11 @@ bool wants_colour(const Options& options) {
   return options.colour.value_or(variable("NO_COLOR").empty() && (forced || has_screen()));
 }
 
-/// Returns the exit status. A pipe that nobody empties cannot keep it from noticing `stop_fd`.
+/// Returns the exit status.
 Result<int> print(std::string_view text, int stop_fd = -1) {
-  while (!text.empty()) {
-    std::array<pollfd, 2> watched{{{STDOUT_FILENO, POLLOUT, 0}, {stop_fd, POLLIN, 0}}};
-    if (!poll_until(watched, INFINITY)) continue;
-    if (watched[0].revents == 0) break;
-    const auto count = write(STDOUT_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
-    if (count < 0 && errno == EPIPE) return killed_by + SIGPIPE;
-    if (count < 0 && errno != EAGAIN && errno != EINTR) return failure("cannot write: {}", errno_text());
-    text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-  }
-  return EXIT_SUCCESS;
+  const int error = write_output(text, stop_fd);
+  if (error == 0) return EXIT_SUCCESS;
+  return error == EPIPE ? Result<int>(killed_by + SIGPIPE) : failure("cannot write: {}", errno_text(error));
 }
 
 /// The terminal's second screen, for as long as this lasts. Into a pipe, frames simply follow each other.

@@ -93,7 +93,7 @@ std::vector<unsigned> Reporter::indexes_in(const Snapshot& snapshot) const {
 }
 
 bool Reporter::is_ready(const Snapshot& snapshot) const {
-  const bool whole = views::has_every_gpu(snapshot);
+  const bool whole = snapshot.has_every_gpu();
   const auto is_settled = [&](unsigned index) {
     const Gpu* gpu = find_gpu(snapshot, index);
     return gpu != nullptr ? !may_yet_answer(*gpu) : whole;

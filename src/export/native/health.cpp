@@ -20,7 +20,7 @@ void write_problems(const Page& page, Exposition& out) {
 void write_xid_counts(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
     for (const auto& [code, xid] : gpu.xids)
-      out.sample({labels, Labels().add("xid", code)}, static_cast<double>(xid.count));
+      out.sample({labels, Labels().add("xid", code)}, static_cast<double>(xid.count), {Start::Kind::on_appearing});
   }
 }
 
@@ -51,7 +51,7 @@ void write_workload_xids(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
     for (const WorkloadXid& xid : gpu.workload_xids)
       out.sample({labels, owner_labels(xid.owner->name, xid.gpu_instance).add("xid", xid.code)},
-                 static_cast<double>(xid.count));
+                 static_cast<double>(xid.count), {Start::Kind::on_appearing});
   }
 }
 

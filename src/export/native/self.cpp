@@ -6,6 +6,8 @@
 namespace gpumeter::native {
 namespace {
 
+constexpr Start counted_here{Start::Kind::on_appearing};
+
 void write_build(const Page& /*page*/, Exposition& out) { out.sample({Labels("version", version)}, 1); }
 void write_simulated(const Page& page, Exposition& out) { out.sample({}, page.snapshot.driver.simulated ? 1 : 0); }
 void write_interval(const Page& page, Exposition& out) { out.sample({}, page.snapshot.interval); }
@@ -34,24 +36,35 @@ template <auto Member>
 void write_cost(const Page& page, Exposition& out) {
   double sum = 0;
   for (const CallCost& cost : page.snapshot.call_costs) sum += static_cast<double>(cost.*Member);
-  out.sample({}, sum);
+  out.sample({}, sum, counted_here);
 }
 
 void write_restarts(const Page& page, Exposition& out) {
   const Restarts& restarts = page.snapshot.restarts;
-  out.sample({Labels("reason", "crash")}, static_cast<double>(restarts.crash));
-  out.sample({Labels("reason", "stall")}, static_cast<double>(restarts.stall));
-  out.sample({Labels("reason", "driver")}, static_cast<double>(restarts.driver));
+  out.sample({Labels("reason", "crash")}, static_cast<double>(restarts.crash), counted_here);
+  out.sample({Labels("reason", "stall")}, static_cast<double>(restarts.stall), counted_here);
+  out.sample({Labels("reason", "driver")}, static_cast<double>(restarts.driver), counted_here);
 }
 
 void write_invalid(const Page& page, Exposition& out) {
-  out.sample({}, static_cast<double>(page.snapshot.invalid_readings));
+  out.sample({}, static_cast<double>(page.snapshot.invalid_readings), counted_here);
 }
 
 void write_sources(const Page& page, Exposition& out) {
   for (const SourceStatus& source : page.snapshot.attribution.sources) {
     out.sample({Labels("source", source.name)}, source.problem.empty() ? 1 : 0);
   }
+}
+
+void write_pushes_up(const Page& page, Exposition& out) {
+  for (const PushStatus& push : page.snapshot.pushes) {
+    if (push.up) out.sample({Labels("output", push.output)}, *push.up ? 1 : 0);
+  }
+}
+
+void write_push_drops(const Page& page, Exposition& out) {
+  for (const PushStatus& push : page.snapshot.pushes)
+    out.sample({Labels("output", push.output)}, static_cast<double>(push.dropped), counted_here);
 }
 
 void write_kernel_log(const Page& page, Exposition& out) {
@@ -84,9 +97,11 @@ Section self_section() {
     {"gpumeter_probe_restarts_total", "`reason` = crash, stall, driver", "Times that the process which talks to the driver was replaced.", write_restarts},
     {"gpumeter_invalid_readings_total", "", "Readings left out of a sample because the driver's value could not be true.", write_invalid},
     {"gpumeter_kernel_log_up", "", "1 if the kernel's log is being read for the XIDs that NVML misses.", write_kernel_log},
-    {"gpumeter_source_up", "`source` = proc, users, containers, kubernetes, pod_files, kubelet, resource_slices, slurm, slurm_controller", "Whether a source of owners works. One that this host has no use for is absent.", write_sources},
+    {"gpumeter_source_up", "`source` = proc, users, containers, kubernetes, pod_files, kubelet, resource_slices, slurm, slurm_controller, nvidia_settings", "Whether a source of owners or readings works. One that this host has no use for is absent.", write_sources},
     {"gpumeter_unresolved_processes", "", "Processes on a GPU that are gone from /proc or hidden there.", write_unresolved},
     {"gpumeter_unmapped_allocations", "", "Devices that a scheduler has given out and that match no GPU or slice here. The log names them.", write_unmapped},
+    {"gpumeter_push_up", "`output` = dogstatsd, otlp", "1 if the last push was taken whole. Only for an output that is on.", write_pushes_up},
+    {"gpumeter_push_dropped_points_total", "`output` = dogstatsd, otlp", "Values that were given up on, or that the receiver rejected.", write_push_drops},
   }};
   // clang-format on
 }

@@ -23,8 +23,8 @@ void write_counter(const Page& page, Exposition& out) {
   for (const auto& [workload, gpu, owner] : page.workloads) {
     const std::optional<double> value = workload.*Member;
     if (!value) continue;
-    out.sample({gpu, owner}, *value);
-    if (is_named(workload)) out.created({gpu, owner}, workload.started_at);
+    const auto kind = is_named(workload) ? Start::Kind::announced : Start::Kind::known;
+    out.sample({gpu, owner}, *value, {kind, workload.started_at});
   }
 }
 

@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "export/others/others.hpp"
-#include "model/scale.hpp"
+#include "export/whole_number.hpp"
 
 namespace gpumeter::others {
 namespace {
@@ -74,12 +74,8 @@ class NvidiaExporter : public Vocabulary {
 
  private:
   static void write_reading(const Gpu& gpu, const Row& row, Exposition& out) {
-    const Value value = gpu.readings.get(row.slot);
-    if (!value) return;
-    // The original asks the driver's first memory call, which counts what is reserved as used.
-    const bool used = row.slot.reading == Reading::memory_used;
-    const double reserved = used ? gpu.readings.get(Reading::memory_reserved).value_or(0) : 0;
-    out.sample({Labels().add("minor", minor_of(gpu))}, truncated(row.unit.from_base(*value + reserved)));
+    if (const auto value = whole_number(gpu.readings, row.slot, row.unit))
+      out.sample({Labels().add("minor", minor_of(gpu))}, *value);
   }
 };
 

@@ -26,7 +26,8 @@ export function notices({ snapshot: { driver, gpus, sources } }: Scene): View {
   if (gpus.length < driver.gpu_count && !isResting(driver.state))
     all.push({ text: `${driver.gpu_count - gpus.length} of ${driver.gpu_count} GPUs have not answered`, tone: "bad" });
   for (const { name, problem } of sources) {
-    if (problem) all.push({ text: `Owners may be missing (${name}): ${problem}`, tone: "faint" });
+    const what = name === "nvidia_settings" ? "Readings" : "Owners";
+    if (problem) all.push({ text: `${what} may be missing (${name}): ${problem}`, tone: "faint" });
   }
   return h("div.notices", { role: "status" }, all.map(remark));
 }
