@@ -38,7 +38,7 @@ TOOLS_REPLACED = ["dcgm-exporter", "tkestack-exporter", "process-exporter", "nvi
 WARM_UP_ROUNDS = 3
 
 
-def scraping(path: str = "/metrics", accept: str = "text/plain") -> Callable[[int], Client]:
+def scraping(path: str = "/metrics", accept: str = "text/plain") -> Callable[[int], Scraper]:
     return lambda port: Scraper(http.client.HTTPConnection("127.0.0.1", port, timeout=30), path, accept)
 
 

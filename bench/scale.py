@@ -13,7 +13,7 @@ from typing import Any
 import fakes
 import hosts
 
-from bench.run import Scraper, Subject
+from bench.run import scraping
 from tools.harness import BINARY, Agent, cpu_seconds, forget_cached_build, pss_mebibytes, replace_file
 
 GPUS = 16
@@ -41,11 +41,11 @@ def crowded(folder: Path, count: int, rounds: int) -> str:
     with fakes.ApiServer(folder, pods) as api, fakes.Kubelet(folder / "k.sock", holdings):
         with serve(folder, "--interval=1s", f"--kubelet.socket={folder}/k.sock", *api.kubeconfig(folder)) as agent:
             series = len(list(agent.until(lambda metrics: len(hosts.allocated(metrics)) == count)))
-            scraper, pids, times = Scraper(Subject("", ""), agent.port), agent.pids, []
+            scraper, pids, times = scraping()(agent.port), agent.pids, []
             time.sleep(2.5)
             cpu, start = cpu_seconds(pids), time.monotonic()
             for number in range(1, rounds + 1):
-                times.append(scraper.scrape()[0])
+                times.append(scraper.fetch()[0])
                 time.sleep(max(start + number - time.monotonic(), 0))
             cpu = (cpu_seconds(pids) - cpu) / rounds
             scrape = statistics.median(times)
