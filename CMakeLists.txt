@@ -35,7 +35,6 @@ gpumeter_folder(cli checks compat CLI11::CLI11)
 
 gpumeter_embed(counters BuiltInCounters built_in_counters counters/*.csv)
 gpumeter_embedded_source(export export/dcgm/counters.hpp gpumeter::dcgm "${counters}")
-install(DIRECTORY counters DESTINATION share/gpumeter)
 
 # The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
 # kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
@@ -50,9 +49,13 @@ target_link_libraries(gpumeter PRIVATE cli)
 if(NOT GPUMETER_SANITIZE)
   target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-install(TARGETS gpumeter)
 
 add_subdirectory(sim)
+
+include(cmake/Install.cmake)
+if(GPUMETER_RELEASE)
+  include(cmake/Package.cmake)
+endif()
 
 if(GPUMETER_TESTS)
   enable_testing()

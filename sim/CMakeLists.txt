@@ -23,4 +23,3 @@ endfunction()
 
 gpumeter_simulator(simulator "${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 add_dependencies(gpumeter simulator)
-install(TARGETS simulator LIBRARY DESTINATION lib/gpumeter/sim NAMELINK_SKIP)

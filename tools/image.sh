@@ -17,7 +17,7 @@ libraries() {
 make_base() {
   local root=$scratch/base
   mkdir -p "$root"/{usr/{bin,lib/ssl,lib64},etc/ssl/certs,run,var}
-  mkdir -m 1777 "$root/tmp"
+  mkdir -m 1777 "$root"/{,var/}tmp
   ln -s usr/bin usr/lib usr/lib64 "$root"
   ln -s ../run "$root/var/run"
   {

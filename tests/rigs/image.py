@@ -1,6 +1,9 @@
 """gpumeter's container image, built with Podman from local files."""
 
+import contextlib
 import shutil
+import subprocess
+import urllib.request
 
 from support import need
 from tools.harness import BUILD, ROOT
@@ -26,3 +29,24 @@ def build_image(rig):
     archive = rig.folder / "gpumeter-image.tar"
     assert rig.run(ROOT / "tools/image.sh", BUILD, archive) == IMAGE
     return archive
+
+
+@contextlib.contextmanager
+def running(rig, options=(), arguments=()):
+    """A container of IMAGE on the rig's private network."""
+    rig.cgroups.append("libpod_parent")
+    name = rig.run("podman", "run", "--detach", "--network=host", *options, IMAGE, *arguments)
+    try:
+        yield name
+    finally:
+        print(subprocess.run(["podman", "logs", name], env=rig.environment, capture_output=True, text=True))
+        rig.run("podman", "rm", "--force", "--time=0", name)
+
+
+def get(path, port=9400):
+    """At an address that a server on localhost does not have. Empty until there is an answer."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        return direct.open(f"http://127.0.0.2:{port}{path}", timeout=10).read().decode()
+    except OSError:
+        return ""

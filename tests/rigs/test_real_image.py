@@ -1,15 +1,16 @@
 """The image in real Podman, with the simulator as its driver. Containers share the rig's private network."""
 
-import contextlib
 import json
 import shutil
-import subprocess
-import urllib.request
+import ssl
+from pathlib import Path
 
 import pytest
 
-from image import IMAGE, SIMULATOR_IN_IMAGE, build_image
-from support import need, up
+from fakes import make_certificate
+from hosts import gpu, on_gpu
+from image import IMAGE, SIMULATOR_IN_IMAGE, build_image, get, running
+from support import gpumeter, need, up
 from tools.harness import wait_for
 from tools.metrics import Metrics
 
@@ -20,27 +21,11 @@ INSTALLERS = ["--env=DCGM_EXPORTER_KUBERNETES=true", "--env=DCGM_EXPORTER_LISTEN
 
 @pytest.fixture(scope="module")
 def archive(rig):
-    rig.cgroups.append("libpod_parent")
     return build_image(rig)
 
 
-@contextlib.contextmanager
 def container(rig, options=(), arguments=()):
-    name = rig.run("podman", "run", "--detach", "--network=host", *DRIVER, *options, IMAGE, *arguments)
-    try:
-        yield name
-    finally:
-        print(subprocess.run(["podman", "logs", name], env=rig.environment, capture_output=True, text=True))
-        rig.run("podman", "rm", "--force", "--time=0", name)
-
-
-def get(path, port=9400):
-    """From an address that a server on localhost does not have."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        return direct.open(f"http://127.0.0.2:{port}{path}", timeout=10).read().decode()
-    except OSError:
-        return ""
+    return running(rig, [*DRIVER, *options], arguments)
 
 
 def with_eight(family, port=9400):
@@ -126,6 +111,35 @@ def test_it_asks_the_container_toolkit_for_nvml_on_every_gpu(rig, archive):
 def test_top_finds_its_terminal(rig, archive):
     with container(rig, ["--tty", "--env=TERM=xterm-256color"], ["top", "--demo"]) as name:
         wait_for(lambda: "H100" in rig.run("podman", "logs", name), "top to draw a GPU", 90)
+
+
+def test_with_sight_of_the_host_it_names_the_owner_of_a_process(rig, archive, node):
+    (node.folder / "etc").mkdir()
+    (node.folder / "etc/passwd").write_text("ann:x:4321:4321::/:/bin/sh\n")
+    process = rig.daemon("setpriv", "--reuid=4321", "sleep", "900")
+    wait_for(lambda: Path(f"/proc/{process.pid}/comm").read_text() == "sleep\n")
+    node.load(gpus=[gpu(0, on_gpu(process.pid, 50))], host={})
+    options = ["--pid=host", f"--volume={node.folder}:/host:ro", "--env=GPUMETER_SIM_SCENARIO=/host/scenario.yaml"]
+    with container(rig, options, ["--path.rootfs=/host", "--path.sysfs=/host/sys", "--interval=1s"]):
+        wait_for(lambda: '"ann"' in get("/api/v1/snapshot"), "the user's name", 90)
+
+
+def test_it_has_public_authorities_where_the_binary_looks(rig, archive, node):
+    bundle = "/etc/ssl/certs/ca-certificates.crt"
+    with container(rig) as name:
+        rig.run("podman", "cp", f"{name}:{bundle}", "bundle.pem")
+    trusted = ssl.create_default_context(cafile=rig.folder / "bundle.pem").get_ca_certs()
+    assert "ISRG Root X1" in str(trusted)
+
+    certificate, key = make_certificate(node.folder, "server")
+    (node.folder / "web.yml").write_text(f"tls_server_config: {{cert_file: {certificate}, key_file: {key}}}")
+    agent = node.load().start(f"--web.config.file={node.folder}/web.yml")
+    wait_for(
+        lambda: "H100" in gpumeter("status", "--agent.ca-file", certificate, f"--agent=127.0.0.1:{agent.port}").stdout
+    )
+    ask = ["status", "--timeout=60s", f"--agent=https://127.0.0.1:{agent.port}"]
+    with container(rig, [f"--volume={certificate}:{bundle}:ro"], ask) as name:
+        assert rig.run("podman", "wait", name) == "0"
 
 
 def test_containerd_takes_the_archive(rig, archive):
