@@ -4,6 +4,7 @@
 
 PYTHON=/usr/bin/python3
 export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
+export GPUMETER_TOOLCHAIN=${GPUMETER_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/toolchain}
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
@@ -11,11 +12,16 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python
   python3-prometheus-client python3-grpcio prometheus openssl tmux)
 PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 # Real components for the tests that need root.
-RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
+RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2
+  ca-certificates systemd)
+RELEASE_PACKAGES=(python3 rpm file)
+IMAGE_PACKAGES=(podman ca-certificates)
+RELEASE_TEST_PACKAGES=(mandoc zsh fish)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
 CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58)
 RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+TOOLCHAIN_CONDA_PACKAGES=(gxx_impl_linux-64=12.4 sysroot_linux-64=2.28 yaml-cpp-static=0.7)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -84,16 +90,29 @@ install_rig_packages() {
   install_packages "${needed[@]}"
 }
 
+find_conda() {
+  type -P micromamba mamba conda | head -n 1
+}
+
+# install_from_conda PREFIX PACKAGES
+install_from_conda() {
+  local prefix=$1 wanted="${*:2}" verb=create
+  [[ $(cat "$prefix/.packages" 2>/dev/null) == "$wanted" ]] && return 0
+  echo "Installing from conda-forge into $prefix: $wanted" >&2
+  [[ -d $prefix/conda-meta ]] && verb=install
+  "$(find_conda)" "$verb" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "${@:2}" >&2
+  echo "$wanted" >"$prefix/.packages"
+}
+
 install_conda_tools() {
-  local wanted="${CONDA_PACKAGES[*]}" conda
-  [[ $(cat "$GPUMETER_TOOLS/.packages" 2>/dev/null) == "$wanted" ]] && return 0
-  if ! conda=$(type -P micromamba mamba conda | head -n 1) && [[ -z $conda ]]; then
+  if [[ -z $(find_conda) ]]; then
     echo "No micromamba, mamba or conda: the tests that need tools from conda-forge will be skipped." >&2
     return 0
   fi
-  echo "Installing from conda-forge into $GPUMETER_TOOLS: $wanted" >&2
-  local verb=create
-  [[ -d $GPUMETER_TOOLS/conda-meta ]] && verb=install
-  "$conda" "$verb" --yes --quiet --prefix "$GPUMETER_TOOLS" --override-channels -c conda-forge "${CONDA_PACKAGES[@]}" >&2
-  echo "$wanted" >"$GPUMETER_TOOLS/.packages"
+  install_from_conda "$GPUMETER_TOOLS" "${CONDA_PACKAGES[@]}"
+}
+
+install_toolchain() {
+  [[ -n $(find_conda) ]] || { echo "The release's compiler takes micromamba, mamba or conda." >&2 && return 1; }
+  install_from_conda "$GPUMETER_TOOLCHAIN" "${TOOLCHAIN_CONDA_PACKAGES[@]}"
 }

@@ -3,6 +3,8 @@
 set -euo pipefail
 
 flags=(-p build)
+# Only the release build has these.
+[[ $1 == deploy/* ]] && flags=(-- -std=c++23)
 if [[ $1 == tests/abi/* ]]; then
   headers=("$GPUMETER_TOOLS"/targets/*/include)
   [[ -d ${headers[0]} ]] || exit 0
