@@ -14,8 +14,10 @@ PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
-CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58)
-RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58
+  kubernetes-helm=4)
+# Debian builds its Prometheus without discovery in Kubernetes.
+RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd prometheus)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

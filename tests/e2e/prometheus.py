@@ -1,4 +1,4 @@
-"""A real Prometheus that scrapes one agent every second."""
+"""A real Prometheus that scrapes one agent every second, or as a configuration says."""
 
 import json
 import re
@@ -11,34 +11,28 @@ from support import need
 from tools.harness import wait_for
 
 
+def scraping(ports):
+    """A configuration in which each port's `instance` is its name in `ports`."""
+    targets = [{"targets": [f"127.0.0.1:{port}"], "labels": {"instance": name}} for name, port in ports.items()]
+    return {"scrape_configs": [{"job_name": "gpumeter", "scrape_interval": "1s", "static_configs": targets}]}
+
+
 class Prometheus:
-    def __init__(self, folder, agent):
-        need(shutil.which("prometheus"), "prometheus")
-        (folder / "prometheus.yml").write_text(
-            json.dumps(
-                {
-                    "scrape_configs": [
-                        {
-                            "job_name": "gpumeter",
-                            "scrape_interval": "1s",
-                            "static_configs": [{"targets": [f"127.0.0.1:{agent.port}"]}],
-                        }
-                    ]
-                }
-            )
-        )
+    def __init__(self, folder, agent=None, config=None, program="prometheus", port=0):
+        need(shutil.which(program), "prometheus")
+        (folder / "prometheus.yml").write_text(json.dumps(config or scraping({"node": agent.port})))
         self.process = subprocess.Popen(
             [
-                "prometheus",
+                program,
                 "--config.file=prometheus.yml",
                 "--storage.tsdb.path=tsdb",
-                "--web.listen-address=127.0.0.1:0",
+                f"--web.listen-address=127.0.0.1:{port}",
             ],
             cwd=folder,
             stderr=(folder / "prometheus.log").open("w"),
         )
         announced = re.compile(r'"Listening on" address=127.0.0.1:(\d+)')
-        self.port = int(
+        self.port = port or int(
             wait_for(lambda: announced.search((folder / "prometheus.log").read_text()), "Prometheus", 60)[1]
         )
 

@@ -1,13 +1,16 @@
 """The whole output of every scenario, so that any change to a metric shows in a diff. `./dev golden` rewrites it."""
 
 import contextlib
+import json
 import os
 import re
 
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
+from chart import CHART, template
 from support import SCENARIOS, after_rounds, assert_valid, gpumeter
+from tools.dashboards import DASHBOARDS
 from tools.harness import ROOT
 
 # These depend on how long the agent has run, or on when.
@@ -49,3 +52,16 @@ def test_golden_output(node, name):
 
 def test_golden_metric_reference():
     assert_golden(ROOT / "docs/metrics.md", gpumeter("metrics").stdout)
+
+
+@pytest.mark.parametrize("name", DASHBOARDS)
+def test_golden_dashboards(name):
+    assert_golden(CHART / "dashboards" / f"{name}.json", json.dumps(DASHBOARDS[name], indent=1) + "\n")
+
+
+def test_golden_manifest(tmp_path):
+    preface = "# The chart with its default values, written by `./dev golden`. See docs/kubernetes.md.\n"
+    rendered = template(tmp_path, createNamespace=True)
+    assert rendered.returncode == 0, rendered.stderr
+    # Helm's releases differ in the blank lines that they leave.
+    assert_golden(ROOT / "deploy/kubernetes/gpumeter.yaml", preface + re.sub(r"\n+", "\n", rendered.stdout))
