@@ -16,9 +16,9 @@ metadata:
   name: "gpumeter"
   namespace: "gpumeter"
   labels:
-    app.kubernetes.io/instance: gpumeter
-    app.kubernetes.io/name: gpumeter
-    app.kubernetes.io/version: 0.1.0
+    "app.kubernetes.io/instance": "gpumeter"
+    "app.kubernetes.io/name": "gpumeter"
+    "app.kubernetes.io/version": "0.1.0"
 ---
 # Source: gpumeter/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -26,9 +26,9 @@ kind: ClusterRole
 metadata:
   name: "gpumeter:gpumeter"
   labels:
-    app.kubernetes.io/instance: gpumeter
-    app.kubernetes.io/name: gpumeter
-    app.kubernetes.io/version: 0.1.0
+    "app.kubernetes.io/instance": "gpumeter"
+    "app.kubernetes.io/name": "gpumeter"
+    "app.kubernetes.io/version": "0.1.0"
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -43,9 +43,9 @@ kind: ClusterRoleBinding
 metadata:
   name: "gpumeter:gpumeter"
   labels:
-    app.kubernetes.io/instance: gpumeter
-    app.kubernetes.io/name: gpumeter
-    app.kubernetes.io/version: 0.1.0
+    "app.kubernetes.io/instance": "gpumeter"
+    "app.kubernetes.io/name": "gpumeter"
+    "app.kubernetes.io/version": "0.1.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -62,9 +62,9 @@ metadata:
   name: "gpumeter"
   namespace: "gpumeter"
   labels:
-    app.kubernetes.io/instance: gpumeter
-    app.kubernetes.io/name: gpumeter
-    app.kubernetes.io/version: 0.1.0
+    "app.kubernetes.io/instance": "gpumeter"
+    "app.kubernetes.io/name": "gpumeter"
+    "app.kubernetes.io/version": "0.1.0"
 spec:
   # Each agent speaks for its own node, so there is nothing to balance.
   clusterIP: None
@@ -83,24 +83,23 @@ metadata:
   name: "gpumeter"
   namespace: "gpumeter"
   labels:
-    app.kubernetes.io/instance: gpumeter
-    app.kubernetes.io/name: gpumeter
-    app.kubernetes.io/version: 0.1.0
+    "app.kubernetes.io/instance": "gpumeter"
+    "app.kubernetes.io/name": "gpumeter"
+    "app.kubernetes.io/version": "0.1.0"
 spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: gpumeter
       app.kubernetes.io/instance: "gpumeter"
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 10%
-    type: RollingUpdate
+    "rollingUpdate": {"maxUnavailable":"10%"}
+    "type": "RollingUpdate"
   template:
     metadata:
       labels:
-        app.kubernetes.io/instance: gpumeter
-        app.kubernetes.io/name: gpumeter
-        app.kubernetes.io/version: 0.1.0
+        "app.kubernetes.io/instance": "gpumeter"
+        "app.kubernetes.io/name": "gpumeter"
+        "app.kubernetes.io/version": "0.1.0"
     spec:
       serviceAccountName: "gpumeter"
       automountServiceAccountToken: true
@@ -115,10 +114,10 @@ spec:
           imagePullPolicy: IfNotPresent
           command: [/usr/bin/gpumeter]
           args:
-            - serve
-            - --web.listen-address=:9400
-            - --interval=5s
-            - --metrics=native
+            - "serve"
+            - "--web.listen-address=:9400"
+            - "--interval=5s"
+            - "--metrics=native"
           env:
             - name: NODE_NAME
               valueFrom:
@@ -145,11 +144,8 @@ spec:
             timeoutSeconds: 5
             periodSeconds: 5
           resources:
-            limits:
-              memory: 512Mi
-            requests:
-              cpu: 20m
-              memory: 64Mi
+            "limits": {"memory":"512Mi"}
+            "requests": {"cpu":"20m","memory":"64Mi"}
           securityContext:
             # Only root can reach the kubelet's socket.
             runAsUser: 0
@@ -163,38 +159,19 @@ spec:
             seLinuxOptions:
               type: "spc_t"
           volumeMounts:
-            - mountPath: /var/log/containers
-              name: container-logs
-              readOnly: true
-            - mountPath: /etc/passwd
-              name: passwd
-              readOnly: true
-            - mountPath: /var/lib/kubelet/pod-resources
-              name: pod-resources
-              readOnly: true
-            - mountPath: /run/gpumeter
-              name: state
+            - {"mountPath":"/var/log/containers","name":"container-logs","readOnly":true}
+            - {"mountPath":"/etc/passwd","name":"passwd","readOnly":true}
+            - {"mountPath":"/var/lib/kubelet/pod-resources","name":"pod-resources","readOnly":true}
+            - {"mountPath":"/run/gpumeter","name":"state"}
       volumes:
-        - hostPath:
-            path: /var/log/containers
-            type: Directory
-          name: container-logs
-        - hostPath:
-            path: /etc/passwd
-            type: File
-          name: passwd
-        - hostPath:
-            path: /var/lib/kubelet/pod-resources
-            type: Directory
-          name: pod-resources
-        - hostPath:
-            path: /run/gpumeter
-            type: DirectoryOrCreate
-          name: state
+        - {"hostPath":{"path":"/var/log/containers","type":"Directory"},"name":"container-logs"}
+        - {"hostPath":{"path":"/etc/passwd","type":"File"},"name":"passwd"}
+        - {"hostPath":{"path":"/var/lib/kubelet/pod-resources","type":"Directory"},"name":"pod-resources"}
+        - {"hostPath":{"path":"/run/gpumeter","type":"DirectoryOrCreate"},"name":"state"}
       tolerations:
-        - operator: Exists
+        - {"operator":"Exists"}
       nodeSelector:
-        kubernetes.io/os: linux
+        "kubernetes.io/os": "linux"
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

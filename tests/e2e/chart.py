@@ -18,11 +18,10 @@ MONITORING_APIS = [f"--api-versions=monitoring.coreos.com/v1/{kind}" for kind in
 
 def helm(folder, *arguments, values=None):
     """It knows nothing of this machine's clusters or repositories."""
-    home = {f"HELM_{name}_HOME": str(folder / "helm") for name in ("CACHE", "CONFIG", "DATA")}
     return subprocess.run(
         [conda_tool("helm"), *map(str, arguments), *([] if values is None else ["--values=-"])],
         input=json.dumps(values),
-        env={"PATH": os.environ["PATH"], "KUBECONFIG": str(folder / "no-cluster"), **home},
+        env={"PATH": os.environ["PATH"], "HOME": str(folder)},
         capture_output=True,
         text=True,
         timeout=180,

@@ -1,8 +1,10 @@
 """Sources that can be made to misbehave. tests/rigs has the real ones."""
 
 import concurrent.futures
+import ctypes
 import http.server
 import json
+import os
 import queue
 import socketserver
 import ssl
@@ -11,6 +13,12 @@ import threading
 import urllib.parse
 
 import grpc
+
+
+def bcrypt(password, cost=4, kind="2y"):
+    crypt = ctypes.CDLL("libcrypt.so.1").crypt
+    crypt.restype = ctypes.c_char_p
+    return crypt(password.encode(), f"${kind}${cost:02}${os.urandom(11).hex()}".encode()).decode()
 
 
 def make_certificate(folder, name, names="IP:127.0.0.1"):

@@ -1,6 +1,5 @@
 import base64
 import contextlib
-import ctypes
 import http.client
 import json
 import os
@@ -17,6 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from fakes import bcrypt
 from support import MIB, gpumeter, need
 from tools.harness import BINARY, Reply, cpu_seconds, descendants, free_port, replace_file, wait_for
 
@@ -24,12 +24,6 @@ TLS = {"cert_file": "server.crt", "key_file": "server.key"}
 CLIENT_NAMES = "DNS:scraper.example,email:ops@example.org,URI:spiffe://example/scraper,IP:192.0.2.7,IP:2001:db8::7"
 # Well formed, and days of work to check.
 ENDLESS_HASH = "$2b$31$" + "a" * 53
-
-
-def bcrypt(password, cost=4, kind="2y"):
-    crypt = ctypes.CDLL("libcrypt.so.1").crypt
-    crypt.restype = ctypes.c_char_p
-    return crypt(password.encode(), f"${kind}${cost:02}${os.urandom(11).hex()}".encode()).decode()
 
 
 def basic(user, password):

@@ -1,7 +1,9 @@
 """A one-node Kubernetes cluster: etcd, kube-apiserver, containerd, the kubelet and a time-slicing plugin."""
 
 import concurrent.futures
+import fcntl
 import json
+import os
 import shutil
 import threading
 from pathlib import Path
@@ -14,18 +16,30 @@ from tools.harness import wait_for
 
 PLUGINS = "unix:///var/lib/kubelet/device-plugins"
 NODE = "n1"
+# The kubelet refuses 127.0.0.1, so the rig's loopback device gets an address that is reserved for examples.
+NODE_ADDRESS = "192.0.2.1"
 
 
 class Cluster:
-    def __init__(self, rig, device_ids):
+    def __init__(self, rig, device_ids, controllers=False):
+        """With `controllers`, it also runs DaemonSets and gives pods their service accounts."""
         need(shutil.which("containerd") and shutil.which("runc"), "containerd and runc")
-        # A kubelet ends the pods that it finds and does not know.
+        # A kubelet ends the pods that it finds and does not know, so clusters take turns.
+        self.turn = os.open("/sys/fs/cgroup", os.O_RDONLY)
+        fcntl.flock(self.turn, fcntl.LOCK_EX)
+        try:
+            self.start(rig, device_ids, controllers)
+        except BaseException:
+            os.close(self.turn)
+            raise
+
+    def start(self, rig, device_ids, controllers):
         pods = [
             *Path("/sys/fs/cgroup").glob("kubepods*/**/cgroup.procs"),
             *Path("/sys/fs/cgroup").glob("*/kubepods*/**/cgroup.procs"),
         ]
         need(not any(path.read_text() for path in pods), "a host that runs no pods of its own")
-        self.rig = rig
+        self.rig, self.controllers = rig, controllers
         self.stopping = threading.Event()
         rig.cgroups += ["kubepods", "k8s.io"]
         rig.run("openssl", "genrsa", "-out", "accounts.key", "2048")
@@ -42,6 +56,8 @@ class Cluster:
         )
         self.admin = self.kubeconfig("admin", "admin-token")
         self.start_api_server()
+        if controllers:
+            self.start_controllers()
         self.start_kubelet()
         self.start_device_plugin(device_ids)
 
@@ -82,7 +98,7 @@ class Cluster:
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
             "--service-account-issuer=https://test",
-            "--disable-admission-plugins=ServiceAccount",
+            "--allow-privileged" if self.controllers else "--disable-admission-plugins=ServiceAccount",
         )
         wait_for(
             lambda: self.kubectl("get", "--raw=/readyz", check=False)
@@ -91,8 +107,20 @@ class Cluster:
             120,
         )
 
+    def start_controllers(self):
+        flags = [f"--kubeconfig={self.admin}", "--secure-port=0", "--leader-elect=false"]
+        self.rig.daemon(conda_tool("kube-scheduler"), *flags)
+        self.rig.daemon(
+            conda_tool("kube-controller-manager"),
+            *flags,
+            "--controllers=daemonset,serviceaccount,root-ca-cert-publisher",
+            "--root-ca-file=certificates/apiserver.crt",
+        )
+        wait_for(lambda: self.kubectl("get", "serviceaccount", "default", check=False), "the controllers", 120)
+
     def start_kubelet(self):
         rig = self.rig
+        rig.run("ip", "address", "add", NODE_ADDRESS, "dev", "lo")
         rig.make_image()
         (rig.folder / "containerd.toml").write_text(
             'version=2\ndisabled_plugins=["io.containerd.internal.v1.opt"]\n[plugins."io.containerd.grpc.v1.cri"]\n'
@@ -125,7 +153,11 @@ class Cluster:
             )
         )
         self.kubelet = rig.daemon(
-            conda_tool("kubelet"), "--config=kubelet.json", f"--kubeconfig={self.admin}", f"--hostname-override={NODE}"
+            conda_tool("kubelet"),
+            "--config=kubelet.json",
+            f"--kubeconfig={self.admin}",
+            f"--hostname-override={NODE}",
+            f"--node-ip={NODE_ADDRESS}",
         )
         # It empties the plugins' folder before it makes this.
         wait_for(Path("/var/lib/kubelet/device-plugins/kubelet.sock").exists, "the kubelet", 60)
@@ -187,10 +219,16 @@ class Cluster:
 
     def close(self):
         """Containers would outlive the kubelet and containerd."""
-        self.stopping.set()
-        self.plugin.stop(0)
-        for daemon in (self.kubelet, self.api_server):
-            daemon.kill()
-            daemon.wait()
-        for task in self.tasks():
-            self.rig.run("ctr", "-n", "k8s.io", "task", "rm", "--force", task, check=False)
+        try:
+            self.stopping.set()
+            self.plugin.stop(0)
+            for daemon in (self.kubelet, self.api_server):
+                daemon.kill()
+                daemon.wait()
+            for task in self.tasks():
+                self.rig.run("ctr", "-n", "k8s.io", "task", "rm", "--force", task, check=False)
+            # Now, since the next cluster's are the same cgroups, and are empty at first.
+            self.rig.close()
+            self.rig.cgroups.clear()
+        finally:
+            os.close(self.turn)

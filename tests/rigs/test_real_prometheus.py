@@ -48,6 +48,12 @@ def start_sick(node):
     return agent
 
 
+def start_struck(node, fault):
+    agent = node.load(gpus=[gpu(0), gpu(1)], host={}).serve(interval=LONG_INTERVAL)
+    node.edit(faults=[fault])
+    return agent
+
+
 def start_released(node):
     machine = Machine(node.load(gpus=[gpu(0)], host={}))
     agent = machine.serve(interval=LONG_INTERVAL)
@@ -95,7 +101,8 @@ def prometheus(tmp_path_factory):
                 "fans": start(gpus=[gpu(0, card="rtx4080")], host={}),
                 "no-kubelet": start("h100", f"--kubelet.socket={folder}/none", gpus=[gpu(0)], host={}),
                 "wedged": start(faults=[{"call": "InitWithFlags", "hang": True}]),
-                "mismatch": start(faults=[{"error": "LIB_RM_VERSION_MISMATCH"}]),
+                "mismatch": start_struck(node(), {"error": "LIB_RM_VERSION_MISMATCH"}),
+                "hung": start_struck(node(), {"call": "UtilizationRates", "hang": True}),
                 "sick": start_sick(node()),
                 "released": start_released(node()),
                 "asleep": start_asleep(node()),
@@ -138,6 +145,7 @@ def cells(prometheus, dashboard, title, heading, label, **choices):
 def test_real_faults_raise_their_alerts_and_nothing_else_does(prometheus):
     expected = {("sick", str(index), name) for index, (names, _, _) in enumerate(SICK) for name in names.split()} | {
         ("wedged", None, "GpuDriverStalled"),
+        ("hung", None, "GpuDriverStalled"),
         ("mismatch", None, "GpuDriverUnavailable"),
         ("dead", None, "GpumeterDown"),
         ("no-kubelet", None, "GpumeterOwnersUnknown"),
@@ -195,7 +203,9 @@ def test_every_panel_has_data_with_the_labels_that_it_shows(prometheus, name):
             if target.get("instant"):
                 rows = prometheus.ask("query", {"query": query})["result"]
             else:
-                rows = prometheus.ask("query_range", {"query": query, "start": now - 5, "end": now, "step": 1})["result"]
+                rows = prometheus.ask("query_range", {"query": query, "start": now - 5, "end": now, "step": 1})[
+                    "result"
+                ]
             yield from (row["metric"] for row in rows)
 
     def lacks(panel):

@@ -6,7 +6,7 @@
 {{- if include "gpumeter.webConfig" . }}{{ $args = append $args "--web.config.file=/etc/gpumeter/web/web.yml" }}{{ end -}}
 {{- if not .Values.apiAccess }}{{ $args = append $args "--kubeconfig=none" }}{{ end -}}
 {{- if .Values.demo }}{{ $args = append $args "--demo" }}{{ end -}}
-{{- concat $args (.Values.extraArgs | default list) | toYaml -}}
+{{- concat $args (.Values.extraArgs | default list) | include "gpumeter.block" -}}
 {{- end }}
 
 {{- /* Empty for plain HTTP without passwords. */ -}}
@@ -73,9 +73,7 @@ lacks them. Releases before 26.7 have no label for others' clients, so two of th
 
 {{- define "gpumeter.nodeTerm" }}
 - matchExpressions:
-{{- range . }}
-    - {{ toJson . }}
-{{- end }}
+    {{- include "gpumeter.block" . | nindent 4 }}
 {{- end }}
 
 {{- /*

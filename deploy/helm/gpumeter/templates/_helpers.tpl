@@ -1,3 +1,12 @@
+{{- /* A list or a map, with a line of JSON for each entry. toYaml can break lines where nindent does not see it. */ -}}
+{{- define "gpumeter.block" -}}
+{{- $lines := list -}}
+{{- range $key, $value := . -}}
+  {{- $lines = append $lines (print (kindIs "map" $ | ternary (print (toJson $key) ": ") "- ") (toJson $value)) -}}
+{{- end -}}
+{{- join "\n" $lines -}}
+{{- end }}
+
 {{- define "gpumeter.name" -}}
 {{- $name := contains "gpumeter" .Release.Name | ternary .Release.Name (print .Release.Name "-gpumeter") | replace "." "-" -}}
 {{- /* A Service's name must start with a letter. */ -}}
@@ -13,7 +22,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "gpumeter.labels" -}}
 {{- $root := first . -}}
 {{- $labels := include "gpumeter.selector" $root | fromYaml -}}
-{{- merge $labels (last . | default dict) (dict "app.kubernetes.io/version" $root.Chart.AppVersion) | toYaml -}}
+{{- merge $labels (last . | default dict) (dict "app.kubernetes.io/version" $root.Chart.AppVersion) | include "gpumeter.block" -}}
 {{- end }}
 
 {{- /* Takes the same. */ -}}

@@ -19,14 +19,14 @@ spec:
       {{- include "gpumeter.selector" . | nindent 6 }}
   updateStrategy:
     {{- $strategy := .Values.updateStrategy }}
-    {{- eq $strategy.type "OnDelete" | ternary (pick $strategy "type") $strategy | toYaml | nindent 4 }}
+    {{- eq $strategy.type "OnDelete" | ternary (pick $strategy "type") $strategy | include "gpumeter.block" | nindent 4 }}
   template:
     metadata:
       labels:
         {{- include "gpumeter.labels" (list . .Values.podLabels) | nindent 8 }}
       {{- with $annotations }}
       annotations:
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
       {{- end }}
     spec:
       serviceAccountName: {{ include "gpumeter.name" . | quote }}
@@ -71,7 +71,7 @@ spec:
               value: all
             {{- end }}
             {{- with .Values.extraEnv }}
-            {{- toYaml . | nindent 12 }}
+            {{- include "gpumeter.block" . | nindent 12 }}
             {{- end }}
           ports:
             - name: metrics
@@ -84,7 +84,7 @@ spec:
             periodSeconds: 5
           {{- with .Values.resources }}
           resources:
-            {{- toYaml . | nindent 12 }}
+            {{- include "gpumeter.block" . | nindent 12 }}
           {{- end }}
           securityContext:
             # Only root can reach the kubelet's socket.
@@ -103,15 +103,15 @@ spec:
             {{- end }}
             {{- end }}
           volumeMounts:
-            {{- concat $mounts (.Values.extraVolumeMounts | default list) | toYaml | nindent 12 }}
+            {{- concat $mounts (.Values.extraVolumeMounts | default list) | include "gpumeter.block" | nindent 12 }}
       volumes:
-        {{- concat $volumes (.Values.extraVolumes | default list) | toYaml | nindent 8 }}
+        {{- concat $volumes (.Values.extraVolumes | default list) | include "gpumeter.block" | nindent 8 }}
       {{- with .Values.tolerations }}
       tolerations:
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
       {{- end }}
       nodeSelector:
-        {{- merge (dict) (.Values.nodeSelector | default dict) (dict "kubernetes.io/os" "linux") | toYaml | nindent 8 }}
+        {{- merge (dict) (.Values.nodeSelector | default dict) (dict "kubernetes.io/os" "linux") | include "gpumeter.block" | nindent 8 }}
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

@@ -8,7 +8,7 @@ metadata:
     {{- include "gpumeter.labels" (list . .Values.dashboards.labels) | nindent 4 }}
   {{- with .Values.dashboards.annotations }}
   annotations:
-    {{- toYaml . | nindent 4 }}
+    {{- include "gpumeter.block" . | nindent 4 }}
   {{- end }}
 data:
   {{- /* The sidecar puts every chart's files in one folder. */}}

@@ -13,5 +13,5 @@ spec:
     - ports:
         - port: {{ int $.Values.port }}
       from:
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
 {{- end }}

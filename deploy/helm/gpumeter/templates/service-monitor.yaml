@@ -26,11 +26,11 @@ spec:
       {{- end }}
       scheme: https
       tlsConfig:
-        {{- mergeOverwrite $tls $monitor.tlsConfig | toYaml | nindent 8 }}
+        {{- mergeOverwrite $tls $monitor.tlsConfig | include "gpumeter.block" | nindent 8 }}
       {{- end }}
       {{- with $monitor.basicAuth }}
       basicAuth:
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
       {{- end }}
       relabelings:
         # honorLabels alone would leave the agent's own on each series that has none.
@@ -44,7 +44,7 @@ spec:
           sourceLabels: [__meta_kubernetes_pod_node_name]
           targetLabel: node
         {{- with $monitor.relabelings }}
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
         {{- end }}
       {{- if or $monitor.exportedLabels $monitor.metricRelabelings }}
       metricRelabelings:
@@ -54,7 +54,7 @@ spec:
           replacement: exported_$1
         {{- end }}
         {{- with $monitor.metricRelabelings }}
-        {{- toYaml . | nindent 8 }}
+        {{- include "gpumeter.block" . | nindent 8 }}
         {{- end }}
       {{- end }}
 {{- end }}
