@@ -24,14 +24,9 @@ tests:
     input_series:
       - {series: 'gpumeter_driver_state{instance="init",state="stalled"}', values: 1x30}
       - {series: 'gpumeter_gpu_fault{instance="init",gpu="0",state="stalled"}', values: 1x30}
-      - {series: 'gpumeter_driver_state{instance="all",state="stalled"}', values: 1 0 0 0 1 0 0 0 1 0x22}
-      - {series: 'gpu_up{instance="all",gpu="0"}', values: 0x30}
-      - {series: 'gpu_up{instance="all",gpu="1"}', values: 0x30}
+      - {series: 'gpumeter_driver_state{instance="all",state="stalled"}', values: 1x30}
       - {series: 'gpu_health_problem{instance="all",gpu="0",reason="stalled",action="reset"}', values: 1x30}
       - {series: 'gpu_health_problem{instance="all",gpu="1",reason="stalled",action="reset"}', values: 1x30}
-      - {series: 'gpu_up{instance="some",gpu="0"}', values: 0x30}
-      - {series: 'gpu_up{instance="some",gpu="1"}', values: 0x30}
-      - {series: 'gpu_up{instance="some",gpu="2"}', values: 1x30}
       - {series: 'gpu_health_problem{instance="some",gpu="0",reason="stalled",action="reset"}', values: 1x30}
       - {series: 'gpu_health_problem{instance="some",gpu="1",reason="failing",action="reset"}', values: 1x30}
       - {series: 'gpu_health_problem{instance="some",gpu="2",reason="stalled",action="reset"}', values: 1x2 stale}

@@ -90,7 +90,7 @@ def table(title: str, labels: Sequence[str], columns: Sequence[Column], about: s
         {"id": "filterFieldsByName", "options": {"include": {"names": list(headings)}}},
         {"id": "organize", "options": {"indexByName": order, "renameByName": headings}},
     ]
-    styles = {column.heading: {"unit": column.unit, **column.style} for column in columns if column.heading}
+    styles: Json = {column.heading: {"unit": column.unit, **column.style} for column in columns if column.heading}
     if "instance" in labels:
         styles["Node"] = {"links": [NODE_LINK]}
     made["fieldConfig"]["overrides"] = [

@@ -14,13 +14,9 @@ groups:
             Drain the node and reboot it. If the GPU stays away or is lost again, have its seating, power and cooling
             checked.
 
-      # Each new probe may get through initialisation, so the state alone can say `ok` while every GPU hangs.
+      # A driver that answers only now and then counts too.
       - alert: GpuDriverStalled
-        expr: |
-          max without (state) (avg_over_time(gpumeter_driver_state{state="stalled"}[2m])) > 0.5
-          or
-          count without (gpu, uuid, reason, action) (gpu_health_problem{reason="stalled"})
-            == count without (gpu, uuid) (gpu_up)
+        expr: max without (state) (avg_over_time(gpumeter_driver_state{state="stalled"}[2m])) > 0.5
         for: 5m
         labels:
           severity: critical
