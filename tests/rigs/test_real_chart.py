@@ -217,6 +217,7 @@ def test_without_the_kernels_log_a_lost_and_a_stalled_gpu_are_caught_and_the_pod
 
 
 def test_it_leaves_for_a_driver_upgrade_and_remembers_a_failed_gpu(release):
+    release.until(lambda m: m.get("gpu_xid_errors_total", gpu=1, xid=74) == 0)
     release.node.edit(events=[{"gpu": 1, "xid": 74}])
     release.until(lambda m: problems(m, 1) == {"xid_74": "reset"})
     release.node.edit(events=[])
@@ -293,8 +294,9 @@ def test_pods_are_named_with_no_access_to_the_api(release):
     assert metrics.get("gpumeter_source_up", source="pod_files") == 1 and not release.get("clusterroles")
 
 
-def test_the_demo_needs_no_driver(release):
-    release.install(demo=True, extraEnv=[])
+def test_the_demo_needs_no_driver_and_none_of_the_hosts_files(release):
+    release.install(demo=True, extraEnv=[], extraVolumes=[], extraVolumeMounts=[])
+    assert not [volume for volume in release.get("pods")[0]["spec"]["volumes"] if "hostPath" in volume]
     release.until(lambda m: len(up(m)) == 8 and "chat-0" in owners(m))
 
 

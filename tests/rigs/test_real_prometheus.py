@@ -13,7 +13,7 @@ from fakes import ApiServer
 from hosts import gpu, host, in_pod, on_gpu, pod
 from machine import Machine, address
 from prometheus import Prometheus, scraping
-from support import LONG_INTERVAL, Node, state, up
+from support import LONG_INTERVAL, Node, state
 from tools.dashboards import DASHBOARDS
 
 WINDOW = 10
@@ -42,7 +42,8 @@ SICK = [
 def start_sick(node):
     gpus = [{"card": "h100", "load": 100, "answers": answers} for _, answers, _ in SICK]
     agent = node.load(gpus=gpus, host={}).start(interval=LONG_INTERVAL)
-    agent.until(lambda metrics: len(up(metrics)) == len(SICK), PATIENCE)
+    # A count of 0 shows that the GPU's events are being watched.
+    agent.until(lambda metrics: len(metrics.select("gpu_xid_errors_total", xid=74)) == len(SICK), PATIENCE)
     blows = [{"gpu": index, **blow} for index, (_, _, blow) in enumerate(SICK) if blow]
     node.edit(faults=[one for one in blows if "xid" not in one], events=[one for one in blows if "xid" in one])
     return agent

@@ -81,6 +81,15 @@ Each volume with where it is mounted. The host's files go where the agent looks 
 --path.rootfs it would not see the /dev/nvidia* that the runtime adds, and by which it knows of a missing GPU.
 */ -}}
 {{- define "gpumeter.volumes" -}}
+{{- if .Values.demo }}
+{{- /* Nothing on the host should take it for a real agent. */}}
+state:
+  mount: {mountPath: /run/gpumeter}
+  source: {emptyDir: {}}
+scratch:
+  mount: {mountPath: /tmp}
+  source: {emptyDir: {}}
+{{- else }}
 {{- with .Values.hostPaths }}
 pod-resources:
   mount: {mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
@@ -99,6 +108,7 @@ passwd:
   source: {hostPath: {path: {{ toJson . }}, type: File}}
 {{- end }}
 {{- end }}
+{{- end }}
 {{- if .Values.kernelLog }}
 kernel-log:
   mount: {mountPath: /dev/kmsg, readOnly: true}
@@ -113,10 +123,5 @@ web:
 tls:
   mount: {mountPath: /etc/gpumeter/tls, readOnly: true}
   source: {secret: {secretName: {{ toJson . }}, defaultMode: 0400}}
-{{- end }}
-{{- if .Values.demo }}
-scratch:
-  mount: {mountPath: /tmp}
-  source: {emptyDir: {}}
 {{- end }}
 {{- end }}
