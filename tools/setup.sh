@@ -20,8 +20,9 @@ RELEASE_TEST_PACKAGES=(mandoc zsh fish)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
 CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58
-  opentelemetry-proto)
-RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+  opentelemetry-proto kubernetes-helm=4)
+# Debian builds its Prometheus without discovery in Kubernetes.
+RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd prometheus)
 TOOLCHAIN_CONDA_PACKAGES=(gxx_impl_linux-64=12.4 sysroot_linux-64=2.28 yaml-cpp-static=0.7)
 
 as_root() {
