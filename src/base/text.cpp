@@ -100,8 +100,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 std::optional<Seconds> parse_duration(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, Seconds>, 5> units{
-      {{"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}};
+  constexpr std::array<std::pair<std::string_view, Seconds>, 6> units{
+      {{"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}}};
   if (const auto bare = parse_number<Seconds>(text)) return std::isfinite(*bare) && *bare >= 0 ? bare : std::nullopt;
   Seconds total = 0;
   do {

@@ -27,6 +27,7 @@ constexpr const char* examples = R"(Examples:
   gpumeter as dcgm-exporter -f counters.csv   stand in for another exporter
   gpumeter health                             a verdict and an exit code for schedulers
   gpumeter doctor                             why a reading or an owner is missing
+  gpumeter report --prometheus URL --by user  GPU-hours and waste in the last week
   gpumeter release -- nvidia-smi -r           step aside for a reset
   gpumeter record node.yaml                   save what this driver answers
   gpumeter serve --demo=node.yaml             replay that anywhere
@@ -107,6 +108,15 @@ Run doctor_command(CLI::App& command) {
   };
 }
 
+Run report_command(CLI::App& command) {
+  const auto options = std::make_shared<report::Options>();
+  add_report_flags(command, *options);
+  return [options] {
+    const auto run = report::prepare(*options);
+    return run ? finish((*run)()) : complain(run.error(), misuse);
+  };
+}
+
 Run release_command(CLI::App& command) {
   const auto options = std::make_shared<ReleaseOptions>();
   command
@@ -161,6 +171,7 @@ constexpr auto commands = std::to_array<Command>({
   // A mistyped flag must not read as a failed GPU, and drain a cluster.
   {"health", "Give a verdict on each GPU, and an exit code for schedulers", health_command, static_cast<int>(HealthStatus::unknown)},
   {"doctor", "Explain each missing reading and owner source, with the fix", doctor_command},
+  {"report", "Add up GPU-hours, energy, cost and waste per owner, from Prometheus", report_command},
   {"release", "Make the running agent let go of the driver, as for a reset", release_command},
   {"resume", "Make it take the driver back", resume_command},
   {"as", "Stand in for another tool, such as dcgm-exporter or gpustat, with its flags", as_command},

@@ -1,6 +1,7 @@
 #include "cli/flags.hpp"
 
 #include "base/text.hpp"
+#include "report/bill.hpp"
 #include "serve/outputs.hpp"
 
 namespace gpumeter::cli {
@@ -62,6 +63,18 @@ void add_source_flags(CLI::App& command, owners::Config& owners) {
       "Where scontrol and squeue are; else PATH; `none` to leave the controller alone");
 }
 
+void add_access_flags(CLI::App& command, std::string_view flag, views::Access& access, const char* group) {
+  const auto add = [&](const char* name, std::string& value, const char* type, const std::string& help) {
+    command.add_option(fmt::format("--{}.{}", flag, name), value, help)->type_name(type)->group(group);
+  };
+  add("ca-file", access.ca_file, "PATH", "Use TLS, and trust this authority instead of the system's");
+  add("cert-file", access.cert_file, "PATH", "Use TLS, with this client certificate");
+  add("key-file", access.key_file, "PATH", "That certificate's key");
+  add("user", access.user, "NAME", "For basic authentication");
+  add("password-file", access.password_file, "PATH",
+      fmt::format("Its first line is the password; else GPUMETER_{}_PASSWORD", upper_case(flag)));
+}
+
 }  // namespace
 
 void add_host_flags(CLI::App& command, HostOptions& host) {
@@ -94,19 +107,13 @@ void add_pcie_flag(CLI::App& command, bool& wanted) {
 }
 
 void add_agent_flags(CLI::App& command, views::FeedOptions& options) {
-  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
-    return command.add_option(flag, value, help)->type_name(type)->group("Agents");
-  };
-  add("--agent", options.agents, "HOST[:PORT],...",
-      "Ask these agents, as one cluster; the port is 9400 unless it is given")
+  command
+      .add_option("--agent", options.agents, "Ask these agents, as one cluster; the port is 9400 unless it is given")
+      ->type_name("HOST[:PORT],...")
+      ->group("Agents")
       ->delimiter(',')
       ->allow_extra_args(false);
-  add("--agent.ca-file", options.access.ca_file, "PATH", "Use TLS, and trust this authority instead of the system's");
-  add("--agent.cert-file", options.access.cert_file, "PATH", "Use TLS, with this client certificate");
-  add("--agent.key-file", options.access.key_file, "PATH", "That certificate's key");
-  add("--agent.user", options.access.user, "NAME", "For basic authentication");
-  add("--agent.password-file", options.access.password_file, "PATH",
-      "Its first line is the password; else GPUMETER_AGENT_PASSWORD");
+  add_access_flags(command, "agent", options.access, "Agents");
   command.add_flag("--direct", options.direct, "Read the driver even if an agent runs on this host")->group("Agents");
 }
 
@@ -182,6 +189,38 @@ void add_record_flags(CLI::App& command, RecordOptions& options) {
   command.add_option("FILE", options.file, "Where to save the scenario")->required();
   add_duration(command, "--duration", options.duration, 1, 300, "How long to record");
   add_host_flags(command, options.host);
+}
+
+void add_report_flags(CLI::App& command, report::Options& options) {
+  command.footer(
+      "Examples:\n  gpumeter report --prometheus http://localhost:9090 --since 7d --by namespace\n"
+      "  gpumeter report --prometheus http://localhost:9090 --since 2027-01 --until 2027-02 --by account \\\n"
+      "    --price 1.20 --price H100=3.20 --format csv");
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  add("--prometheus", options.url, "URL", "Prometheus, or a store with its API such as VictoriaMetrics")->required();
+  add("--since", options.since, "TIME", "How long ago, or a date and time; UTC unless it has an offset")
+      ->capture_default_str();
+  add("--until", options.until, "TIME", "Likewise")->capture_default_str();
+  add("--by", options.by, "NAME,...", "What a row is")
+      ->delimiter(',')
+      ->check(CLI::IsMember(std::vector<std::string>(report::grouping_names.begin(), report::grouping_names.end())))
+      ->default_str(options.by.front());
+  add("--price", options.prices, "[MODEL=]PRICE", "Of a GPU-hour, for cost and waste. May be repeated");
+  add("--select", options.selection, "LABEL=VALUE", "Only the scrape targets with this label. May be repeated");
+  add("--node-label", options.node_label, "LABEL", "The one that names a node; else node or the like, else instance");
+  CLI::Option* format = add("--format", options.format, "", "How to print it")
+                            ->check(CLI::IsMember({"table", "csv", "json"}))
+                            ->capture_default_str();
+  command.add_flag_callback(
+             "--json", [&options] { options.format = "json"; }, "The same as --format=json")
+      ->excludes(format);
+  add_duration(command, "--timeout", options.timeout, 0.1, 3600, "How long one query may take");
+  add_access_flags(command, "prometheus", options.access, "Access");
+  add("--prometheus.token-file", options.token_file, "PATH",
+      "Its first line is a bearer token; else GPUMETER_PROMETHEUS_TOKEN")
+      ->group("Access");
 }
 
 /// --path.rootfs is also GPUMETER_PATH_ROOTFS. A flag beats its variable.

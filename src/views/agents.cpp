@@ -1,6 +1,5 @@
 #include "views/agents.hpp"
 
-#include "base/environment.hpp"
 #include "base/text.hpp"
 #include "net/gzip.hpp"
 #include "owners/json.hpp"
@@ -13,32 +12,6 @@ namespace {
 constexpr std::size_t largest_reply = 16 * mebibyte;
 constexpr std::ptrdiff_t most_objects = 100'000;
 constexpr unsigned short usual_port = 9400;
-
-/// What the servers share. The files may have been saved on Windows.
-Result<net::Server> credentials(const AgentAccess& access) {
-  if (access.cert_file.empty() != access.key_file.empty())
-    return failure("--agent.cert-file and --agent.key-file go together");
-  net::Tls tls;
-  std::string password = variable("GPUMETER_AGENT_PASSWORD");
-  for (const auto& [path, text] : {std::pair{&access.ca_file, &tls.authority},
-                                   {&access.cert_file, &tls.certificate},
-                                   {&access.key_file, &tls.key},
-                                   {&access.password_file, &password}}) {
-    if (path->empty()) continue;
-    const auto content = read_file(*path);
-    if (!content) return std::unexpected(content.error().message);
-    *text = without_bom(*content);
-    if (trim(*text).empty()) return failure("{} is empty", *path);
-  }
-  password.resize(std::min(password.find_first_of("\r\n"), password.size()));
-  if (access.user.empty() != password.empty())
-    return failure("--agent.user goes with --agent.password-file or GPUMETER_AGENT_PASSWORD");
-  const bool secure = !access.ca_file.empty() || !access.cert_file.empty();
-  return net::Server{.tls = secure ? std::optional(tls) : std::nullopt,
-                     .accepts_gzip = true,
-                     .user = access.user,
-                     .password = password};
-}
 
 Result<net::Server> parse_agent(std::string_view address, net::Server server) {
   if (address.contains('@')) return failure("an agent's address takes no password; see --agent.user");
@@ -56,7 +29,7 @@ Result<net::Server> parse_agent(std::string_view address, net::Server server) {
 }  // namespace
 
 Result<std::vector<net::Server>> parse_agents(const FeedOptions& options) {
-  const auto shared = credentials(options.access);
+  const auto shared = read_credentials(options.access, "agent");
   if (!shared) return std::unexpected(shared.error());
   std::vector<net::Server> servers;
   for (const std::string& address : options.agents) {

@@ -7,14 +7,9 @@
 
 #include "model/snapshot.hpp"
 #include "serve/host.hpp"
+#include "views/credentials.hpp"
 
 namespace gpumeter::views {
-
-/// For agents that have a web configuration. With any of the first three, an address means https.
-struct AgentAccess {
-  std::string ca_file, cert_file, key_file;
-  std::string user, password_file;
-};
 
 struct FeedOptions {
   HostOptions host;
@@ -22,7 +17,7 @@ struct FeedOptions {
   bool direct = false;              ///< read the driver even if an agent runs here
   bool pcie_sample = false;
   std::optional<Seconds> timeout;
-  AgentAccess access{};
+  Access access{};     ///< for agents that have a web configuration
   bool owners = true;  ///< false to ask no source of owners, where the driver is read
 };
 

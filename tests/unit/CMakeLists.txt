@@ -3,7 +3,7 @@ gpumeter_library(rapidcheck rapidcheck rapidcheck.h)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE agent export rapidcheck GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE agent export report rapidcheck GTest::gmock_main)
 target_compile_options(unit_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_compile_definitions(unit_tests PRIVATE SIMULATOR="$<TARGET_FILE:simulator>")
 add_dependencies(unit_tests simulator)
