@@ -8,7 +8,7 @@ export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter
 BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
-  python3-prometheus-client python3-grpcio prometheus openssl tmux)
+  python3-prometheus-client python3-grpcio prometheus victoria-metrics openssl tmux)
 PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 # Real components for the tests that need root.
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2)

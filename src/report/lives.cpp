@@ -61,32 +61,69 @@ void add_inferred(const History& history, const Account& account, const Tracks::
   }
 }
 
+Seconds first_seen(const Life& life) { return life.sightings.front().time; }
+
+/// Two targets show the same agent if the first values of one fit between those of the other.
+bool fits_into(const Life& later, const Life& earlier) {
+  const Life::Sighting& first = later.sightings.front();
+  const auto [same, after] = std::ranges::equal_range(earlier.sightings, first.time, {}, &Life::Sighting::time);
+  if (same == earlier.sightings.end()) return false;
+  return (same == earlier.sightings.begin() || !has_fallen(*std::prev(same)->point, *first.point)) &&
+         (after == earlier.sightings.end() || !has_fallen(*first.point, *after->point));
+}
+
+std::vector<Life> merged(std::vector<Life> lives) {
+  std::ranges::stable_sort(lives, {}, first_seen);
+  std::vector<Life> distinct;
+  for (Life& life : lives) {
+    if (distinct.empty() || !fits_into(life, distinct.back())) {
+      distinct.push_back(std::move(life));
+      continue;
+    }
+    std::vector<Life::Sighting>& all = distinct.back().sightings;
+    const auto added = all.insert(all.end(), life.sightings.begin(), life.sightings.end());
+    std::ranges::inplace_merge(all, added, {}, &Life::Sighting::time);
+  }
+  return distinct;
+}
+
+/// The node's clock says when, but may be wrong: it was after the last scrape without it, and in time for its values.
+Seconds start_before(const Life::Sighting& first, const History& history) {
+  Seconds start = *first.point->started_at;
+  for (const auto& [target, scrapes] : scrapes_of(history))
+    start = std::max(start, scrape_before(scrapes, first.time).value_or(start));
+  return std::min(start, latest_start(first.time, *first.point));
+}
+
+/// Sightings with the same start time are of one life, whichever target they come from.
+void add_dated(std::vector<Life::Sighting> sightings, const History& history, std::vector<Life>& lives) {
+  const auto start_of = [](const Life::Sighting& sighting) { return *sighting.point->started_at; };
+  std::ranges::stable_sort(sightings, {}, start_of);
+  for (auto first = sightings.begin(); first != sightings.end();) {
+    const auto end = std::find_if_not(first, sightings.end(), [&](const Life::Sighting& one) {
+      return is_same_start(start_of(one), start_of(*first));
+    });
+    Life& life = lives.emplace_back(Life{.sightings = {std::exchange(first, end), end}});
+    std::ranges::stable_sort(life.sightings, {}, &Life::Sighting::time);
+    life.began = start_before(life.sightings.front(), history);
+  }
+}
+
 }  // namespace
 
 std::vector<Life> lives_of(const History& history, const Account& account) {
-  std::vector<Life> lives;
+  std::vector<Life> inferred;
   std::vector<Life::Sighting> dated;
   for (const auto& entry : history.at(account)) {
     const std::size_t known = dated.size();
     for (const auto& [time, point] : entry.second.points) {
       if (point.held && point.started_at) dated.push_back({time, &point, &entry.second});
     }
-    if (dated.size() == known) add_inferred(history, account, entry, lives);
+    if (dated.size() == known) add_inferred(history, account, entry, inferred);
   }
-
-  const auto start_of = [](const Life::Sighting& sighting) { return *sighting.point->started_at; };
-  std::ranges::stable_sort(dated, {}, start_of);
-  for (auto first = dated.begin(); first != dated.end();) {
-    const auto end = std::find_if_not(
-        first, dated.end(), [&](const Life::Sighting& one) { return is_same_start(start_of(one), start_of(*first)); });
-    Life& life = lives.emplace_back(Life{.sightings = {first, end}});
-    std::ranges::stable_sort(life.sightings, {}, &Life::Sighting::time);
-    // The node's clock may be ahead of the store's.
-    const Life::Sighting& earliest = life.sightings.front();
-    life.began = std::min(start_of(earliest), latest_start(earliest.time, *earliest.point));
-    first = end;
-  }
-  std::ranges::stable_sort(lives, {}, [](const Life& life) { return life.sightings.front().time; });
+  std::vector<Life> lives = merged(std::move(inferred));
+  add_dated(std::move(dated), history, lives);
+  std::ranges::stable_sort(lives, {}, first_seen);
   return lives;
 }
 

@@ -21,7 +21,7 @@ struct Life {
   bool overlaps(const Sighting& last_of_another) const;
 };
 
-/// In order of first sighting. They overlap where two agents served the GPU, or two targets an account without a name.
+/// In order of first sighting. They overlap where two agents served the GPU at once.
 std::vector<Life> lives_of(const History& history, const Account& account);
 
 }  // namespace gpumeter::report

@@ -23,8 +23,13 @@ std::unexpected<Refusal> refusal(std::string message, bool may_be_too_big = fals
 }
 
 std::string text_of(const json::value& value) { return std::string(std::string_view(value.as_string())); }
-std::string excerpt(std::string_view text) { return valid_utf8(trim(text).substr(0, longest_quote)); }
 std::string whole(Seconds seconds) { return fmt::format("{:.0f}", seconds); }
+
+/// A store may quote the whole query before it comes to the cause.
+std::string excerpt(std::string_view text) {
+  text = trim(text);
+  return text.size() > longest_quote ? "..." + valid_utf8(text.substr(text.size() - longest_quote)) : valid_utf8(text);
+}
 
 Labels labels_of(const json::value& object) {
   Labels labels;

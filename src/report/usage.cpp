@@ -104,6 +104,17 @@ class Coverage {
   std::vector<std::pair<Seconds, double>> changes_;  // of the rate at which time is handed out
 };
 
+bool is_scraped_twice(const History& history, Period period) {
+  std::vector<Period> spells;
+  for (const auto& [target, track] : scrapes_of(history)) {
+    const auto first = track.points.lower_bound(period.from);
+    const auto end = track.points.upper_bound(period.to);
+    if (first != end) spells.push_back({first->first, std::prev(end)->first});
+  }
+  std::ranges::sort(spells, {}, &Period::from);
+  return std::ranges::adjacent_find(spells, [](Period a, Period b) { return b.from < a.to; }) != spells.end();
+}
+
 class Reckoner {
  public:
   explicit Reckoner(Period period) : period_(period) {}
@@ -114,8 +125,6 @@ class Reckoner {
       const bool repeats = counted_to && life.overlaps(*counted_to);
       const Seconds from = repeats ? std::max(period_.from, counted_to->time) : period_.from;
       const Life::Sighting& last = life.sightings.back();
-      if (repeats && std::min({from, last.time, period_.to}) - std::max(life.sightings.front().time, period_.from) > 0)
-        usage_.repeated = true;
       charge(account, life, from);
       if (!counted_to || last.time > counted_to->time) counted_to = last;
       usage_.seen = usage_.seen || life.sightings.front().time <= period_.to;
@@ -169,7 +178,9 @@ void Amounts::add(const Amounts& more, double fraction) {
 Usage usage_of(const History& history, Period period, Seconds now) {
   Reckoner reckoner(period);
   for (const auto& [account, tracks] : history) reckoner.add(account, lives_of(history, account));
-  return std::move(reckoner).finish(now);
+  Usage usage = std::move(reckoner).finish(now);
+  usage.repeated = is_scraped_twice(history, period);
+  return usage;
 }
 
 }  // namespace gpumeter::report
