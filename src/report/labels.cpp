@@ -63,12 +63,12 @@ std::shared_ptr<const OwnerDetails> details_of(const Labels& labels, const Fleet
 /// The same for all of an account's families from one target.
 std::string target_of(const Labels& labels) {
   constexpr auto others = std::to_array<std::string_view>(
-      {"__name__", "gpu", "gpu_instance", "kind", "image", "account", "pod_uid", "owner_kind", "owner_name"});
+      {"gpu", "gpu_instance", "kind", "image", "account", "pod_uid", "owner_kind", "owner_name"});
   std::string target;
   for (const auto& [key, value] : labels) {
     std::string_view name = key;
     consume(name, displaced);
-    if (!name.starts_with("label_") && std::ranges::find(others, name) == others.end())
+    if (!name.starts_with("__") && !name.starts_with("label_") && std::ranges::find(others, name) == others.end())
       target.append(key).append(1, '\0').append(value).append(1, '\0');
   }
   return target;

@@ -13,8 +13,8 @@ namespace {
 /// How far beyond an end of the period the other side of a gap is looked for.
 constexpr Seconds reach = 86400;
 
-/// Far below any store's limit on points, and a little over a week.
-constexpr std::size_t most_steps = 96;
+/// A day. Prometheus takes every series through every step, so with jobs that come and go, longer queries cost more.
+constexpr std::size_t most_steps = 12;
 
 /// RE2::QuoteMeta would also escape the dashes, and a store then no longer sees a list of plain values.
 std::string as_pattern(std::string_view text) {

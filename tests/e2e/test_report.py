@@ -1,5 +1,6 @@
 """Reports over made-up pasts, from a real Prometheus and a real VictoriaMetrics. Each `case` label is one past."""
 
+import collections
 import contextlib
 import csv
 import io
@@ -84,7 +85,25 @@ def on_slice(owner, instance):
     return {**owner, "gpu_instance": str(instance)}
 
 
+def random_gpu(seed):
+    """Two users come and go. The agent restarts, often close to a window's border, and one or two targets scrape it."""
+    chance, jobs, at = random.Random(seed), [], 200
+    while (length := chance.lognormvariate(5, 2)) + at < 10 * HOUR - 200:
+        jobs.append(job(user(f"{chance.choice('ab')}{seed}"), at, length))
+        at += length + chance.expovariate(1 / 2000)
+    restarts = sorted([BORDER + chance.uniform(-40, 40), SINCE + chance.uniform(200, 9 * HOUR)][: chance.randint(0, 2)])
+    interval, moves = chance.choice([15, 30, 60]), chance.randint(0, 1)
+    phases = [round(chance.uniform(0, interval), 3) for _ in range(chance.randint(1, 2))]
+    scrapes = [
+        scrape(*span, phase, {"instance": f"node1:{moves * run}", "replica": str(phase)}, interval=interval)
+        for run, span in enumerate(zip([BOOT, *restarts], [*restarts, LAST]))
+        for phase in phases
+    ]
+    return whole(jobs, *scrapes)
+
+
 CASES = {
+    "random": [random_gpu(seed) for seed in range(30)],
     "brief": [whole(BRIEF)],
     "on-the-second": [whole(BRIEF, scrape(phase=0, interval=20))],
     "clock-ahead": [whole(BRIEF, scrape(clock_error=200))],
@@ -216,6 +235,18 @@ def test_a_restart_loses_only_the_time_since_the_last_scrape_and_says_so(ask, ca
     answer = ask(case, "user")
     assert seconds(answer, "user") == exactly({"ann": 10 * HOUR - lost, "(idle)": 10 * HOUR - lost})
     assert answer["missing_gpu_hours"] * HOUR == exactly(2 * lost)
+
+
+def test_all_that_any_scrape_saw_is_counted_once(ask):
+    expected = collections.Counter()
+    for gpu in CASES["random"]:
+        for agent_start in {one.agent_start for one in gpu.scrapes}:
+            last = max(time for one in gpu.scrapes if one.agent_start == agent_start for time in one.times(FIRST, LAST))
+            for use in gpu.uses:
+                expected[use.owner.get("user", "(idle)")] += use.seconds_within(max(agent_start, SINCE), min(last, UNTIL))
+    found = seconds(ask("random", "user"), "user")
+    assert found.pop("(idle)") == approx(expected.pop("(idle)"), rel=1e-4)
+    assert found == exactly(dict(+expected))
 
 
 @pytest.mark.parametrize("case", ["brief", "restarts", "replicas", "outage", "slices"])

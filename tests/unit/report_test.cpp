@@ -126,7 +126,7 @@ TEST(Report, ARestartLosesAtMostOneScrapeAndPeriodsAddUp) {
         Seconds total = 0;
         for (const std::string user : {"", "ann", "bo", "cy"}) {
           const Seconds held = sum_for(whole, user).held;
-          // Each end of the period can shift a quarter of an interval, or all that a first scrape holds.
+          // Each end of the period can shift up to an interval between neighbours.
           const Seconds error = held - past.held(user, period);
           RC_ASSERT(error <= 2 * past.interval && -error <= (restarts + 2) * past.interval);
           RC_ASSERT(std::abs(sum_for(first, user).held + sum_for(second, user).held - held) < 1e-6);
