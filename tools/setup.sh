@@ -9,7 +9,7 @@ export GPUMETER_TOOLCHAIN=${GPUMETER_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/
 BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
-  python3-prometheus-client python3-grpcio prometheus openssl tmux netdata-core)
+  python3-prometheus-client python3-grpcio prometheus victoria-metrics openssl tmux netdata-core)
 PAGE_TEST_PACKAGES=(chromium fonts-inter python3-greenlet)
 # Real components for the tests that need root.
 RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client munge busybox-static iproute2
