@@ -43,6 +43,11 @@ std::string as_identifier(std::string_view text) {
   return name;
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  const char* plural = noun.ends_with('s') ? "es" : "s";
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : plural);
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   const auto first = text.find_first_not_of(space);

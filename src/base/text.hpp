@@ -24,6 +24,9 @@ std::string upper_case(std::string_view text);
 /// Each character but ASCII letters and digits becomes an underscore.
 std::string as_identifier(std::string_view text);
 
+/// "1 GPU", "8 GPUs", "2 processes".
+std::string counted(std::size_t count, std::string_view noun);
+
 std::string_view trim(std::string_view text);
 
 /// Without the byte order mark that Windows puts before UTF-8.

@@ -72,8 +72,7 @@ std::string headline(std::span<const Finding> findings, const Finding& worst, bo
   std::string what = verdict.problems.empty() ? state_text(worst) : views::problem_text(verdict.problems.front());
   if (verdict.status != HealthStatus::good) what = subject_of(worst, several) + what;
   if (verdict.status == HealthStatus::good && gpus > 0)
-    what = fmt::format("{} GPU{}{}{}", gpus, gpus == 1 ? "" : "s", what.empty() || several ? "" : ", ",
-                       several ? "" : what);
+    what = counted(static_cast<std::size_t>(gpus), "GPU") + (what.empty() || several ? "" : ", " + what);
   const bool simulated = worst.host.snapshot && worst.host.snapshot->driver.simulated;
   return printable(fmt::format("{}: {}{}", name_of(verdict.status), what, simulated ? " (SIMULATED)" : ""));
 }

@@ -48,10 +48,6 @@ std::string_view name_of(RowKind kind) {
 
 std::string rounded(double value) { return value > 0 && value < 0.005 ? "<0.01" : fmt::format("{:.2f}", value); }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::vector<std::pair<std::string, Gap>> largest_first(const std::map<std::string, Gap>& gaps) {
   std::vector<std::pair<std::string, Gap>> list(gaps.begin(), gaps.end());
   std::ranges::stable_sort(list, std::greater(), [](const auto& entry) { return entry.second.missing; });

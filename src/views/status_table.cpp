@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "views/summary.hpp"
 #include "views/table.hpp"
 
@@ -68,7 +69,7 @@ class StatusTable {
   std::string finish(const Hosts& hosts) {
     if (!several_) return table_.text();
     const auto silent = std::ranges::count(hosts, nullptr, &HostView::snapshot);
-    std::string sum = fmt::format("{} hosts, {} GPUs, {} free", hosts.size(), gpus_, free_);
+    std::string sum = fmt::format("{}, {}, {} free", counted(hosts.size(), "host"), counted(gpus_, "GPU"), free_);
     if (silent > 0) sum += fmt::format("; {} unreachable", silent);
     if (simulated_ > 0) sum += fmt::format("; {} SIMULATED", simulated_);
     table_.add_note({sum, Tone::strong});

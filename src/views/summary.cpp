@@ -72,7 +72,7 @@ std::vector<const Workload*> holders_of(const Gpu& gpu, std::optional<unsigned> 
 Cell vacancy(const Gpu& gpu, const Slice* slice) {
   const Readings& readings = slice != nullptr ? slice->readings : gpu.readings;
   if (slice == nullptr && readings.get(Reading::mig_enabled) == 1.0)
-    return {fmt::format("MIG, {} slices", gpu.slices.size()), Tone::faint};
+    return {"MIG, " + counted(gpu.slices.size(), "slice"), Tone::faint};
   const Value processes = readings.get(Reading::process_count);
   if (!processes) return {"cannot list processes", Tone::faint};
   // In a container the driver may hide other processes, but not the memory that they use.

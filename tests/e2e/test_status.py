@@ -52,6 +52,11 @@ def test_the_table_says_who_has_each_gpu_and_what_is_wrong(node, machine):
     assert "throttled: heat" in text and "SIMULATED" in text and "\x1b" not in text
 
 
+def test_a_cluster_of_one_is_counted_in_the_singular(node, machine):
+    agent = node.load(gpus=[gpu(0)], host={}).serve(interval=5)
+    assert "1 host, 1 GPU, 1 free" in status(machine, f"--agent=127.0.0.1:{agent.port}").stdout
+
+
 def test_plain_gpumeter_is_status_and_the_demo_has_its_idle_job(node, machine):
     def demo():
         unset = dict.fromkeys([name for name in machine.environment if "_PATH_" in name or "NVML" in name], "")

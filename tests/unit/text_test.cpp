@@ -25,6 +25,12 @@ TEST(Text, BadBytesAreReplacedAndGoodOnesKept) {
   EXPECT_EQ(printable("a\x1b[2J\n\xC2\x9B é"), "a?[2J?? é");
 }
 
+TEST(Text, OnlyOneOfAThingIsSingular) {
+  EXPECT_EQ(counted(0, "GPU"), "0 GPUs");
+  EXPECT_EQ(counted(1, "process"), "1 process");
+  EXPECT_EQ(counted(2, "process"), "2 processes");
+}
+
 TEST(Address, HostsAndPorts) {
   EXPECT_EQ(net::parse_host_port("[::1]:80").value().host, "::1");
   EXPECT_EQ(net::parse_host_port(":9400").value().text(), ":9400");

@@ -37,10 +37,10 @@ class Report {
   bool finish(bool simulated) const {
     utsname system{};
     uname(&system);
-    views::show_now(fmt::format("gpumeter {} on Linux {} {}, {}{}\n{}\n{} problem{}\n", version,
-                                std::data(system.release), std::data(system.machine),
-                                geteuid() == 0 ? "as root" : "without root", simulated ? ", SIMULATED" : "", text_,
-                                problems_ == 0 ? "No" : std::to_string(problems_), problems_ == 1 ? "" : "s"));
+    views::show_now(fmt::format("gpumeter {} on Linux {} {}, {}{}\n{}\n{}\n", version, std::data(system.release),
+                                std::data(system.machine), geteuid() == 0 ? "as root" : "without root",
+                                simulated ? ", SIMULATED" : "", text_,
+                                problems_ == 0 ? "No problems" : counted(problems_, "problem")));
     return problems_ == 0;
   }
 

@@ -32,8 +32,8 @@ Finding examine_access(const DriverStatus& driver, const Paths& paths) {
 Finding examine_state(const DriverStatus& driver, const Paths& paths) {
   switch (driver.state) {
     case DriverState::ok:
-      return {ok, fmt::format("Driver {}, CUDA {}, {} GPU{}", driver.version, driver.cuda_version(), driver.gpu_count,
-                              driver.gpu_count == 1 ? "" : "s")};
+      return {ok, fmt::format("Driver {}, CUDA {}, {}", driver.version, driver.cuda_version(),
+                              counted(driver.gpu_count, "GPU"))};
     case DriverState::no_library:
       return {problem, "No library: libnvidia-ml.so.1 cannot be loaded", driver.detail,
               has_module(paths)

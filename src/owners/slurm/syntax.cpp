@@ -110,8 +110,8 @@ std::set<unsigned> gpu_indexes_in(std::string_view gres) {
 unsigned gpu_count_in(std::string_view gres) {
   unsigned count = 0;
   for (const std::string_view item : outer_items(gres)) {
-    const auto counted = cut(item, "(IDX:").first;
-    if (item.starts_with("gpu:")) count += parse_number<unsigned>(counted.substr(counted.rfind(':') + 1)).value_or(0);
+    const auto head = cut(item, "(IDX:").first;
+    if (item.starts_with("gpu:")) count += parse_number<unsigned>(head.substr(head.rfind(':') + 1)).value_or(0);
   }
   return count;
 }

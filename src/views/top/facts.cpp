@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "health/xids.hpp"
 #include "views/summary.hpp"
 #include "views/top/meters.hpp"

@@ -1,5 +1,6 @@
 #include "views/top/frame.hpp"
 
+#include "base/text.hpp"
 #include "views/summary.hpp"
 #include "views/top/gpu_notes.hpp"
 #include "views/top/host_load.hpp"

@@ -85,8 +85,8 @@ std::optional<std::pair<double, double>> traffic_of(Meter meter, const Readings&
     return sent && received ? std::optional(std::pair(*sent, *received)) : std::nullopt;
   };
   if (meter == Meter::nvlink) return both_ways(Reading::nvlink_throughput);
-  const auto counted = both_ways(Reading::pcie_throughput);
-  return counted ? counted : both_ways(Reading::pcie_spot_throughput);
+  const auto continuous = both_ways(Reading::pcie_throughput);
+  return continuous ? continuous : both_ways(Reading::pcie_spot_throughput);
 }
 
 Cell bytes_cell(std::optional<double> bytes) { return bytes ? Cell{bytes_text(*bytes)} : unknown; }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.hpp"
 #include "views/summary.hpp"
 #include "views/top/meters.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.hpp"
 #include "views/summary.hpp"
 
 namespace gpumeter::views::tui {
@@ -61,8 +62,7 @@ void sum_processes(ProcessRow& row, std::span<const ProcessRow* const> processes
     add_strictly(row.cpu, process->cpu);
     add_strictly(row.resident, process->resident);
   }
-  row.command =
-      seen.empty() ? "no process" : std::to_string(seen.size()) + (seen.size() == 1 ? " process" : " processes");
+  row.command = seen.empty() ? "no process" : counted(seen.size(), "process");
 }
 
 }  // namespace

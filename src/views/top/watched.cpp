@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "views/summary.hpp"
 #include "views/top/meters.hpp"
 
@@ -35,10 +36,6 @@ std::vector<Cell> Watched::gaps() const {
 
 std::string device_text(unsigned gpu, std::optional<unsigned> slice) {
   return slice ? fmt::format("{}.{}", gpu, *slice) : std::to_string(gpu);
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::vector<const Workload*> all_holders(const Gpu& gpu) {

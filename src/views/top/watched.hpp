@@ -43,9 +43,6 @@ struct RowId {
 /// "3", or "3.9" for a slice.
 std::string device_text(unsigned gpu, std::optional<unsigned> slice);
 
-/// "1 GPU", "8 GPUs".
-std::string counted(std::size_t count, std::string_view noun);
-
 /// Those of the GPU itself, then those of each slice.
 std::vector<const Workload*> all_holders(const Gpu& gpu);
 bool is_free(const Gpu& gpu, const Slice* slice);
