@@ -154,8 +154,8 @@ Result<> print(const Report& report, std::string_view format) {
                            : format == "csv" ? as_csv(report)
                                              : as_table(report, views::Terminal::detect());
   // A bill that a full disk has cut short must not pass for a whole one.
-  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-  if (!written && errno != EPIPE) return failure("cannot write the report: {}", errno_text());
+  if (const int error = views::show_now(text); error != 0)
+    return failure("cannot write the report: {}", errno_text(error));
   for (const std::string& warning : report.warnings) fmt::print(stderr, "gpumeter: warning: {}\n", printable(warning));
   return {};
 }

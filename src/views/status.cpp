@@ -45,7 +45,8 @@ Result<> status(const FeedOptions& options, bool as_json) {
   const auto looked = look_once(options, [&](const Hosts& hosts) {
     outcome = outcome_for(hosts, several);
     if (!as_json && !several && !outcome && hosts.front().snapshot->gpus.empty()) return;
-    show_now(as_json ? json_of(hosts, several) : status_table(hosts, several, Terminal::detect()));
+    const int error = show_now(as_json ? json_of(hosts, several) : status_table(hosts, several, Terminal::detect()));
+    if (error != 0) outcome = failure("cannot write: {}", errno_text(error));
   });
   return looked ? outcome : looked;
 }

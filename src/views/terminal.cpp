@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <boost/nowide/utf/utf.hpp>
+#include <cerrno>
 #include <clocale>
 #include <cstdio>
 #include <cwchar>
@@ -46,9 +47,9 @@ Terminal Terminal::detect() {
           is_terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb", has_utf8_locale()};
 }
 
-void show_now(std::string_view text) {
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
-  static_cast<void>(std::fflush(stdout));
+int show_now(std::string_view text) {
+  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  return written || errno == EPIPE ? 0 : errno;
 }
 
 unsigned columns_of(std::string_view text) {

@@ -16,8 +16,9 @@ struct Terminal {
   static Terminal detect();
 };
 
-/// Writes to standard output at once, since letting go of the driver afterwards can take a while.
-void show_now(std::string_view text);
+/// Writes to standard output at once, since letting go of the driver afterwards can take a while. Returns 0 or an
+/// errno. A reader that has left is no error.
+int show_now(std::string_view text);
 
 /// The columns that printable UTF-8 takes.
 unsigned columns_of(std::string_view text);

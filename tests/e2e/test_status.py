@@ -7,6 +7,7 @@ import os
 import pty
 import re
 import socket
+import subprocess
 import unicodedata
 
 import pytest
@@ -55,6 +56,14 @@ def test_the_table_says_who_has_each_gpu_and_what_is_wrong(node, machine):
 def test_a_cluster_of_one_is_counted_in_the_singular(node, machine):
     agent = node.load(gpus=[gpu(0)], host={}).serve(interval=5)
     assert "1 host, 1 GPU, 1 free" in status(machine, f"--agent=127.0.0.1:{agent.port}").stdout
+
+
+def test_output_that_cannot_be_written_is_a_failure(node, machine):
+    shared_node(node)
+    with open("/dev/full", "w") as full:
+        process = machine.spawn("status", PATIENT, "--json", stdout=full, stderr=subprocess.PIPE, text=True)
+    assert "cannot write: No space left on device" in process.communicate(timeout=90)[1]
+    assert process.returncode == 1
 
 
 def test_plain_gpumeter_is_status_and_the_demo_has_its_idle_job(node, machine):
