@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "export/json.hpp"
-#include "views/summary.hpp"
 #include "views/terminal.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::checks {
 namespace {
@@ -60,9 +60,7 @@ std::string subject_of(const Finding& finding, bool several) {
 /// Why a GPU that has no problem has no readings either.
 std::string state_text(const Finding& finding) {
   if (finding.gpu == nullptr) return std::string(name_of(finding.host.snapshot->driver.state));
-  const Gpu& gpu = *finding.gpu;
-  return gpu.up() ? ""
-                  : fmt::format("{}{}{}", name_of(gpu.state), gpu.failed_call.empty() ? "" : " in ", gpu.failed_call);
+  return finding.gpu->up() ? "" : views::state_text(*finding.gpu);
 }
 
 /// Schedulers keep only the start of what a check prints, so the first line has the worst problem.

@@ -2,7 +2,7 @@
 
 #include "export/json.hpp"
 #include "views/status_table.hpp"
-#include "views/summary.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views {
 namespace {

@@ -1,12 +1,14 @@
 #include "views/status_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 
 #include "base/text.hpp"
+#include "views/format.hpp"
 #include "views/summary.hpp"
 #include "views/table.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views {
 namespace {
@@ -124,10 +126,10 @@ class StatusTable {
     }
     for (const Problem& problem : gpu.health.problems) table_.add_note(problem_note(problem), name);
     if (const auto reasons = throttling_of(gpu.readings); !reasons.empty())
-      table_.add_note({fmt::format("! throttled: {}", fmt::join(reasons, ", ")), Tone::warning}, name);
+      table_.add_note({"! throttled: " + reasons, Tone::warning}, name);
     for (const Slice& slice : gpu.slices) {
       Row part = new_row();
-      part[index] = {fmt::format("{}.{}", gpu.identity.index, slice.gpu_instance)};
+      part[index] = {device_text(gpu.identity.index, slice.gpu_instance)};
       part[name] = {" " + slice.profile};
       put_use(part, slice.readings.get(Reading::graphics_activity), slice.readings);
       add_holders(std::move(part), gpu, &slice);
@@ -146,7 +148,7 @@ class StatusTable {
   }
 
   void add_holders(Row row, const Gpu& gpu, const Slice* slice) {
-    const auto holders = holders_of(gpu, slice != nullptr ? std::optional(slice->gpu_instance) : std::nullopt);
+    const auto holders = holders_of(gpu, slice);
     if (holders.empty()) {
       row[owner] = vacancy(gpu, slice);
       free_ += slice == nullptr && row[owner].tone == Tone::good ? 1 : 0;

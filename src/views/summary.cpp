@@ -1,8 +1,8 @@
 #include "views/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "base/text.hpp"
 
@@ -10,15 +10,11 @@ namespace gpumeter::views {
 
 MemoryUse memory_of(const Readings& readings) {
   const bool unified = readings.get(Reading::memory_unified).has_value();
-  const auto known = [&](Reading reading) {
-    const Value value = readings.get(reading);
-    return value ? std::optional(*value) : std::nullopt;
-  };
-  return {known(unified ? Reading::unified_memory_processes : Reading::memory_used),
-          known(unified ? Reading::unified_memory_total : Reading::memory_total)};
+  return {if_known(readings.get(unified ? Reading::unified_memory_processes : Reading::memory_used)),
+          if_known(readings.get(unified ? Reading::unified_memory_total : Reading::memory_total))};
 }
 
-std::vector<std::string_view> throttling_of(const Readings& readings) {
+std::string throttling_of(const Readings& readings) {
   const auto held = [&](Part reason) { return readings.get({Reading::throttled, reason}) == 1.0; };
   std::vector<std::string_view> reasons;
   if (held(throttle::hw_thermal) || held(throttle::sw_thermal)) reasons.emplace_back("heat");
@@ -26,32 +22,11 @@ std::vector<std::string_view> throttling_of(const Readings& readings) {
   if (held(throttle::hw_slowdown) && reasons.empty()) reasons.emplace_back("hardware slowdown");
   // Some GeForces show the cap while they idle.
   if (held(throttle::sw_power_cap) && readings.get(Reading::utilization) != 0.0) reasons.emplace_back("power cap");
-  return reasons;
+  return fmt::to_string(fmt::join(reasons, ", "));
 }
 
-std::string owner_text(const OwnerName& name) {
-  const std::string user = name.user.empty() ? "" : fmt::format(" ({})", name.user);
-  switch (name.kind) {
-    case OwnerKind::pod:
-      return fmt::format("pod {}{}{}", name.pod_namespace, name.pod_namespace.empty() ? "" : "/", name.pod);
-    case OwnerKind::container:
-      return "container " + name.container;
-    case OwnerKind::slurm_job:
-      return fmt::format("job {}{}", name.slurm_job, user);
-    case OwnerKind::service:
-      return name.unit + user;
-    case OwnerKind::user:
-      return "user " + name.user;
-    case OwnerKind::pending:
-      return "not named yet";
-    case OwnerKind::other:
-      return "others";
-    default:
-      return "unknown owner";
-  }
-}
-
-std::vector<const Workload*> holders_of(const Gpu& gpu, std::optional<unsigned> gpu_instance) {
+std::vector<const Workload*> holders_of(const Gpu& gpu, const Slice* slice) {
+  const auto gpu_instance = slice != nullptr ? std::optional(slice->gpu_instance) : std::nullopt;
   std::vector<const Workload*> holders;
   for (const Workload& workload : gpu.workloads) {
     const Workload::Present& now = workload.now;
@@ -79,90 +54,6 @@ Cell vacancy(const Gpu& gpu, const Slice* slice) {
   constexpr double most_when_free = 1U << 29U;
   if (*processes > 0 || memory_of(readings).used > most_when_free) return {"in use, owner unknown", Tone::warning};
   return gpu.health.status == HealthStatus::failed ? Cell{"unfit", Tone::bad} : Cell{"free", Tone::good};
-}
-
-std::string_view short_name(std::string_view gpu_name) {
-  for (const char* brand : {"NVIDIA ", "GeForce ", "Tesla "}) consume(gpu_name, brand);
-  return gpu_name;
-}
-
-std::string bytes_text(double bytes) {
-  constexpr std::string_view units = "BKMGTPE";
-  std::size_t unit = 0;
-  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  if (bytes == 0) return "0";
-  return fmt::format("{:.{}f}{}", bytes, bytes < 99.95 && unit > 0 && units[unit] != 'M' ? 1 : 0, units[unit]);
-}
-
-std::string percent_text(double ratio) { return fmt::format("{:.0f}%", ratio * 100); }
-
-Cell heat_cell(double celsius, bool unicode) {
-  return {fmt::format("{:.0f}{}C", celsius, unicode ? "°" : ""), celsius >= 85 ? Tone::warning : Tone::plain};
-}
-
-std::string power_text(double watts, const Readings& readings) {
-  const Value limit = readings.get(Reading::power_limit);
-  return fmt::format("{:.0f}{}W", watts, limit ? fmt::format("/{:.0f}", *limit) : "");
-}
-
-std::string duration_text(Seconds seconds) {
-  if (seconds < 120) return fmt::format("{}s", std::floor(seconds));
-  if (seconds < 7200) return fmt::format("{}m", std::floor(seconds / 60));
-  return seconds < 172800 ? fmt::format("{}h", std::floor(seconds / 3600))
-                          : fmt::format("{}d", std::floor(seconds / 86400));
-}
-
-std::string versions_text(const DriverStatus& driver) {
-  return (driver.version.empty() ? "" : "  driver " + driver.version) +
-         (driver.cuda_number > 0 ? "  CUDA " + driver.cuda_version() : "");
-}
-
-std::string driver_text(const DriverStatus& driver) {
-  switch (driver.state) {
-    case DriverState::ok:
-      return "";
-    case DriverState::starting:
-      return "The driver has not answered yet";
-    case DriverState::no_library:
-      return "No NVIDIA driver is installed: " + driver.detail;
-    case DriverState::not_loaded:
-      return "The NVIDIA driver is not loaded: " + driver.detail;
-    case DriverState::released:
-      return "gpumeter has let go of the driver; `gpumeter resume` takes it back";
-    case DriverState::asleep:
-      return "The GPU is asleep, and gpumeter leaves it so";
-    case DriverState::stalled:
-      return "The driver is stalled: " + driver.detail;
-    default:
-      return "The driver cannot be read: " + driver.detail;
-  }
-}
-
-std::string problem_text(const Problem& problem) {
-  constexpr auto advice =
-      parts::names("", "; restart the application", "; reset the GPU", "; reboot the host", "; replace the GPU");
-  return problem.text + std::string(advice.at(static_cast<std::size_t>(problem.action)));
-}
-
-Cell problem_note(const Problem& problem) {
-  return {"! " + problem_text(problem), problem.action >= Action::reset ? Tone::bad : Tone::warning};
-}
-
-std::vector<Cell> gaps_in(const Snapshot& snapshot) {
-  const DriverStatus& driver = snapshot.driver;
-  std::vector<Cell> notes;
-  if (driver.state == DriverState::ok && driver.gpu_count == 0 && snapshot.gpus.empty())
-    notes.push_back({"The driver has no GPUs"});
-  if (snapshot.gpus.size() < driver.gpu_count)
-    notes.push_back(
-        {fmt::format("{} of {} GPUs have not answered", driver.gpu_count - snapshot.gpus.size(), driver.gpu_count),
-         Tone::bad});
-  for (const SourceStatus& source : snapshot.attribution.sources) {
-    const auto* what = source.name == "nvidia_settings" ? "Readings" : "Owners";
-    if (!source.problem.empty())
-      notes.push_back({fmt::format("{} may be missing ({}): {}", what, source.name, source.problem), Tone::faint});
-  }
-  return notes;
 }
 
 }  // namespace gpumeter::views

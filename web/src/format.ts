@@ -1,4 +1,4 @@
-// Numbers as text, in the terminal views' forms. What is unknown is a dash.
+// Numbers as text, in the forms of src/views/format.cpp. What is unknown is a dash.
 import type { Known } from "./api";
 
 export const DASH = "–";

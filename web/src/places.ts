@@ -1,4 +1,4 @@
-// Who is on each GPU and slice, and whether it is free, by the rules of src/views/status_table.cpp.
+// Who is on each GPU and slice, and whether it is free, by the rules of src/views/summary.cpp.
 import { descending, groupBy } from "./amounts";
 import type { Gpu, Known, Process, Readings, Slice, Workload } from "./api";
 import { counted, duration } from "./format";

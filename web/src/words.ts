@@ -1,4 +1,4 @@
-// What the page calls things, in the words of src/views/summary.cpp.
+// What the page calls things, in the words of src/views/words.cpp.
 import type { Action, Driver, Owner, Problem } from "./api";
 import { joined } from "./format";
 

@@ -2,7 +2,7 @@
 
 #include "checks/doctor/findings.hpp"
 #include "export/native/native.hpp"
-#include "views/summary.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::checks {
 namespace {

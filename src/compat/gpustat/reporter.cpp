@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "compat/gpustat/rows.hpp"
-#include "views/summary.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::compat::as_gpustat {
 namespace {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/scale.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::compat::as_gpustat {
 namespace {
@@ -66,8 +67,7 @@ void add_row(Report& report, const Gpu& gpu, const Options& options, const Proce
   const unsigned index = gpu.identity.index;
   if (!gpu.up()) {
     report.gpus.push_back({index, name_for(gpu.state)});
-    report.gaps.push_back(fmt::format("GPU {}: {}{}{}", index, name_of(gpu.state),
-                                      gpu.failed_call.empty() ? "" : " in ", gpu.failed_call));
+    report.gaps.push_back(fmt::format("GPU {}: {}", index, views::state_text(gpu)));
     return;
   }
   const auto read = [&](Slot slot) {

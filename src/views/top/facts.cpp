@@ -4,8 +4,10 @@
 
 #include "base/text.hpp"
 #include "health/xids.hpp"
-#include "views/summary.hpp"
+#include "model/scale.hpp"
+#include "views/format.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {
@@ -14,11 +16,6 @@ Cell listed(std::initializer_list<std::string> pieces) {
   std::string text;
   for (const std::string& piece : pieces) text.append(text.empty() || piece.empty() ? "" : ", ").append(piece);
   return {text};
-}
-
-/// Empty if the value is unknown.
-std::string worded(std::string_view pattern, const Value& value, double scale = 1) {
-  return value ? fmt::format(fmt::runtime(pattern), *value * scale) : "";
 }
 
 Cell fans_of(const Readings& readings) {
@@ -34,9 +31,9 @@ Facts board_facts(const Gpu& gpu) {
   using enum Reading;
   constexpr unsigned corrected_volatile = 0;
   constexpr unsigned uncorrected_volatile = 2;
-  constexpr double mega = 1e-6;
-  const auto of = [&](std::string_view pattern, Slot slot, double scale = 1) {
-    return worded(pattern, gpu.readings.get(slot), scale);
+  const auto of = [&](std::string_view pattern, Slot slot, Scale unit = {}) {
+    const Value value = gpu.readings.get(slot);
+    return value ? fmt::format(fmt::runtime(pattern), unit.from_base(*value)) : "";
   };
   const Identity& identity = gpu.identity;
   return {

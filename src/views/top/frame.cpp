@@ -1,12 +1,12 @@
 #include "views/top/frame.hpp"
 
 #include "base/text.hpp"
-#include "views/summary.hpp"
 #include "views/top/gpu_notes.hpp"
 #include "views/top/host_load.hpp"
 #include "views/top/overview.hpp"
 #include "views/top/pages.hpp"
 #include "views/top/signalling.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {

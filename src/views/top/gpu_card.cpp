@@ -4,10 +4,11 @@
 
 #include <cmath>
 
+#include "views/format.hpp"
 #include "views/summary.hpp"
 #include "views/top/charts.hpp"
-#include "views/top/gpu_notes.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {
@@ -63,7 +64,7 @@ Line gauge_tile(const Gauge& gauge, const Gpu& gpu, unsigned width, unsigned fig
 }
 
 Cell throttling_cell(const Gpu& gpu) {
-  if (std::string reasons = throttling_text(gpu); !reasons.empty()) return {std::move(reasons), Tone::warning};
+  if (std::string reasons = throttling_of(gpu.readings); !reasons.empty()) return {std::move(reasons), Tone::warning};
   const bool known = std::ranges::any_of(gpu.readings.parts(Reading::throttled), &Readings::Entry::present);
   return known ? Cell{"no", Tone::faint} : unknown;
 }

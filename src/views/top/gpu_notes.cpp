@@ -6,6 +6,7 @@
 #include "views/top/charts.hpp"
 #include "views/top/host_load.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {
@@ -54,13 +55,6 @@ void add_names(Line& line, const Holders& holders) {
 
 }  // namespace
 
-std::string throttling_text(const Gpu& gpu) {
-  std::string text;
-  for (const std::string_view reason : throttling_of(gpu.readings))
-    text.append(text.empty() ? "" : ", ").append(reason);
-  return text;
-}
-
 void add_list(Line& line, std::span<const Cell> cells) {
   std::string_view comma;
   for (const Cell& cell : cells) {
@@ -72,9 +66,10 @@ void add_list(Line& line, std::span<const Cell> cells) {
 
 Line owner_line(const Watched& host, const Gpu& gpu, const Slice* slice, unsigned width) {
   constexpr unsigned shortest_name = 9;
-  const Holders holders = slice != nullptr ? holders_of(gpu, slice->gpu_instance) : all_holders(gpu);
+  const Holders holders = slice != nullptr ? holders_of(gpu, slice) : all_holders(gpu);
   std::vector<Cell> flags;
-  if (slice == nullptr) flags = {recent_xid(gpu, host.view.snapshot->taken_at), {throttling_text(gpu), Tone::warning}};
+  if (slice == nullptr)
+    flags = {recent_xid(gpu, host.view.snapshot->taken_at), {throttling_of(gpu.readings), Tone::warning}};
   flags.push_back(idleness_of(holders));
   Line right(less(width, shortest_name));
   add_list(right, flags);

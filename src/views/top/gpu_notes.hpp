@@ -13,9 +13,6 @@ Line owner_line(const Watched& host, const Gpu& gpu, const Slice* slice, unsigne
 /// A column for each GPU, what they are doing, and the host's own load.
 Line host_line(const Watched& host, unsigned width);
 
-/// "power cap"; empty if the clocks are not held down.
-std::string throttling_text(const Gpu& gpu);
-
 /// The cells with commas between them, as many as fit whole.
 void add_list(Line& line, std::span<const Cell> cells);
 

@@ -1,6 +1,6 @@
 #include "views/top/gpu_rows.hpp"
 
-#include "views/summary.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 

@@ -1,9 +1,10 @@
 #include "views/top/gpu_table.hpp"
 
-#include "views/summary.hpp"
+#include "views/format.hpp"
 #include "views/top/charts.hpp"
 #include "views/top/gpu_notes.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {

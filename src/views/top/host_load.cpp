@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "views/summary.hpp"
 #include "views/top/charts.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {

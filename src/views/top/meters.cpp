@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "views/format.hpp"
 #include "views/summary.hpp"
 
 namespace gpumeter::views::tui {
@@ -97,10 +98,6 @@ Cell energy_cell(std::optional<double> joules) {
   std::string_view prefixes = " kMG";
   for (; amount >= 999.5 && prefixes.size() > 1; prefixes.remove_prefix(1)) amount /= 1000;
   return {fmt::format("{:.{}f}{}Wh", amount, amount < 99.95 ? 1 : 0, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1))};
-}
-
-std::string rate_text(double bytes_per_second) {
-  return (bytes_per_second > 0 ? bytes_text(bytes_per_second) : "0B") + "/s";
 }
 
 Cell idleness(const Workload& workload) {

@@ -27,11 +27,8 @@ Measure measure_memory(std::optional<double> used, std::optional<double> total);
 /// Bytes a second each way, for Meter::nvlink or Meter::pcie.
 std::optional<std::pair<double, double>> traffic_of(Meter meter, const Readings& readings);
 
-inline std::optional<double> if_known(const Value& value) { return value ? std::optional(*value) : std::nullopt; }
-
 Cell bytes_cell(std::optional<double> bytes);
 Cell energy_cell(std::optional<double> joules);
-std::string rate_text(double bytes_per_second);
 
 /// "idle 5m"; empty unless it has been idle for a while, or for as long as it has been watched.
 Cell idleness(const Workload& workload);

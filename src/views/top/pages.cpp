@@ -1,11 +1,12 @@
 #include "views/top/pages.hpp"
 
 #include "base/text.hpp"
-#include "views/summary.hpp"
+#include "views/format.hpp"
 #include "views/top/facts.hpp"
 #include "views/top/gpu_card.hpp"
 #include "views/top/host_load.hpp"
 #include "views/top/input.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "views/format.hpp"
 #include "views/summary.hpp"
 #include "views/top/meters.hpp"
 

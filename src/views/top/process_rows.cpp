@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "views/summary.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 namespace {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "views/format.hpp"
 #include "views/summary.hpp"
 #include "views/top/meters.hpp"
+#include "views/words.hpp"
 
 namespace gpumeter::views::tui {
 
@@ -34,20 +36,14 @@ std::vector<Cell> Watched::gaps() const {
   return view.snapshot && !is_resting(view.snapshot->driver.state) ? gaps_in(*view.snapshot) : std::vector<Cell>();
 }
 
-std::string device_text(unsigned gpu, std::optional<unsigned> slice) {
-  return slice ? fmt::format("{}.{}", gpu, *slice) : std::to_string(gpu);
-}
-
 std::vector<const Workload*> all_holders(const Gpu& gpu) {
-  auto holders = holders_of(gpu, std::nullopt);
-  for (const Slice& slice : gpu.slices)
-    std::ranges::copy(holders_of(gpu, slice.gpu_instance), std::back_inserter(holders));
+  auto holders = holders_of(gpu, nullptr);
+  for (const Slice& slice : gpu.slices) std::ranges::copy(holders_of(gpu, &slice), std::back_inserter(holders));
   return holders;
 }
 
 bool is_free(const Gpu& gpu, const Slice* slice) {
-  return vacancy(gpu, slice).tone == Tone::good &&
-         holders_of(gpu, slice != nullptr ? std::optional(slice->gpu_instance) : std::nullopt).empty();
+  return vacancy(gpu, slice).tone == Tone::good && holders_of(gpu, slice).empty();
 }
 
 void Census::add(const Watched& host) {
@@ -58,7 +54,7 @@ void Census::add(const Watched& host) {
     ailing += (!gpu.up() && !is_resting(gpu.state)) || !gpu.health.problems.empty() ? 1 : 0;
     if (!gpu.up()) continue;
     ++up;
-    const auto holders = holders_of(gpu, std::nullopt);
+    const auto holders = holders_of(gpu, nullptr);
     const auto is_idle = [](const Workload* holder) { return !idleness(*holder).text.empty(); };
     free += is_free(gpu, nullptr) ? 1 : 0;
     idle += !holders.empty() && std::ranges::all_of(holders, is_idle) ? 1 : 0;

@@ -40,9 +40,6 @@ struct RowId {
   bool operator==(const RowId&) const = default;
 };
 
-/// "3", or "3.9" for a slice.
-std::string device_text(unsigned gpu, std::optional<unsigned> slice);
-
 /// Those of the GPU itself, then those of each slice.
 std::vector<const Workload*> all_holders(const Gpu& gpu);
 bool is_free(const Gpu& gpu, const Slice* slice);
