@@ -108,8 +108,8 @@ Cgroup parse_path(std::string_view text) {
   find_containers(path, found);
   find_job(path, found);
   find_unit(path, found);
-  const bool could_be_task = path.size() == 2 && found.unit.empty() && !path[0].ends_with(".slice") &&
-                             found.slurm_job.empty() && found.pod_uid.empty() && found.container_ids.empty();
+  const bool could_be_task =
+      path.size() == 2 && found.unit.empty() && !path[0].ends_with(".slice") && !found.has_job_or_container();
   if (could_be_task) found.containerd_task = valid_utf8(std::string(path[0]).append("/").append(path[1]));
   return found;
 }
@@ -140,7 +140,7 @@ Cgroup parse_cgroup(std::string_view text) {
     if (systemds && all.unit.empty()) std::tie(all.unit, all.user_unit) = std::tie(one.unit, one.user_unit);
     if (all.containerd_task.empty()) all.containerd_task = one.containerd_task;
   }
-  if (!all.slurm_job.empty() || !all.pod_uid.empty() || !all.container_ids.empty()) all.containerd_task.clear();
+  if (all.has_job_or_container()) all.containerd_task.clear();
   return all;
 }
 

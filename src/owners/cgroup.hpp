@@ -17,6 +17,7 @@ struct Cgroup {
   std::string unit{};                        ///< none for a login session
   bool user_unit = false;
 
+  bool has_job_or_container() const { return !slurm_job.empty() || !pod_uid.empty() || !container_ids.empty(); }
   bool operator==(const Cgroup&) const = default;
 };
 

@@ -22,6 +22,8 @@ struct Config {
   std::string docker_socket{};      ///< likewise
   std::string containerd_socket{};  ///< likewise
   std::string slurm_commands{};     ///< a list of folders like PATH; empty to leave the controller alone
+
+  bool knows_api_server() const { return in_cluster || !kubeconfig.empty(); }
 };
 
 }  // namespace gpumeter::owners

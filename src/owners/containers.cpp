@@ -1,6 +1,5 @@
 #include "owners/containers.hpp"
 
-#include "base/text.hpp"
 #include "owners/cgroup.hpp"
 #include "owners/json.hpp"
 
@@ -81,14 +80,13 @@ class Finder {
     const Config& config = context_->config;
     std::vector<std::string> paths;
     if (!config.docker_socket.empty()) paths.push_back(config.docker_socket);
-    const auto rootless = [uid](std::string_view name) { return fmt::format("run/user/{}/{}", uid, name); };
     for (const auto& path : {first_present(config, {"run/docker.sock", "var/run/docker.sock"}),
                              first_present(config, {"run/podman/podman.sock"})}) {
       if (path) paths.push_back(*path);
     }
-    for (const std::string& name : {rootless("docker.sock"), rootless("podman/podman.sock")}) {
-      if (std::string path = under(config.paths.rootfs, name); access(path.c_str(), F_OK) == 0)
-        paths.push_back(std::move(path));
+    for (const char* rootless : {"docker.sock", "podman/podman.sock"}) {
+      std::string path = under(config.paths.rootfs, fmt::format("run/user/{}/{}", uid, rootless));
+      if (access(path.c_str(), F_OK) == 0) paths.push_back(std::move(path));
     }
     return paths;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/json/value.hpp>
-#include <functional>
 #include <string>
 #include <string_view>
 

@@ -88,8 +88,7 @@ void ProcessTable::find_owner(Entry& entry, std::uint32_t pid, Seconds now) {
   if (!text || !uid || !after || after->start_time != entry.stat.start_time) return;
   Cgroup cgroup = parse_cgroup(*text);
   // Under cgroup v1 a process that is exiting seems to be in no container, pod or job.
-  const bool contained = !cgroup.slurm_job.empty() || !cgroup.pod_uid.empty() || !cgroup.container_ids.empty();
-  if (after->exiting && (entry.claim || !contained)) return;
+  if (after->exiting && (entry.claim || !cgroup.has_job_or_container())) return;
   entry.uid = *uid;
   entry.user = users_.name(*uid, now).value_or(std::to_string(*uid));
   entry.claim = claims_.claim(std::move(cgroup), *uid, pid, now);

@@ -59,8 +59,7 @@ Result<SnapshotPtr> settled(views::DriverReader& reader, const owners::Config& o
     const auto is_done = [&](const Gpu& gpu) {
       return !gpu.up() || now.taken_at - gpu.sample_age.value_or(0) >= second_sample_at;
     };
-    const bool awaits_api =
-        (owners.in_cluster || !owners.kubeconfig.empty()) && now.attribution.source("kubernetes") == nullptr;
+    const bool awaits_api = owners.knows_api_server() && now.attribution.source("kubernetes") == nullptr;
     return !awaits_api && !now.attribution.settling && std::ranges::all_of(now.gpus, is_done);
   };
   return reader.until(is_settled, deadline);

@@ -68,10 +68,9 @@ Findings examine_sources(const Snapshot& snapshot) {
 
 Findings unused_sources(const Snapshot& snapshot, const owners::Config& config) {
   const auto is_unused = [&](std::string_view name) { return snapshot.attribution.source(name) == nullptr; };
-  const bool has_api = config.in_cluster || !config.kubeconfig.empty();
   Findings findings;
   if (is_unused("kubernetes"))
-    findings.push_back(has_api
+    findings.push_back(config.knows_api_server()
                            ? examine({"kubernetes", "it has not answered in time"})
                            : Finding{note, "kubernetes: not in use", "no service account, KUBECONFIG or --kubeconfig",
                                      "On a Kubernetes node, give one for pods' controllers and labels"});

@@ -5,9 +5,7 @@
 
 namespace gpumeter::owners::kubernetes {
 
-inline bool has_api(const Config& config) {
-  return config.needs.kubernetes_api && (config.in_cluster || !config.kubeconfig.empty());
-}
+inline bool has_api(const Config& config) { return config.needs.kubernetes_api && config.knows_api_server(); }
 
 /// The API server and our credentials. They are read anew each time, since tokens and certificates rotate.
 Result<net::Server> api_server(const Config& config);

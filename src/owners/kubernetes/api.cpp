@@ -161,7 +161,7 @@ Result<DraDevices> list_dra_devices(const Config& config) {
 
 Result<std::string> read_config_map(const Config& config, const std::string& map_namespace, const std::string& name,
                                     const std::string& key) {
-  if (!config.in_cluster && config.kubeconfig.empty()) return failure("there is no Kubernetes API server to ask");
+  if (!config.knows_api_server()) return failure("there is no Kubernetes API server to ask");
   const auto server = api_server(config);
   if (!server) return std::unexpected(server.error());
   const auto path = fmt::format("/api/v1/namespaces/{}/configmaps/{}", net::percent_encoded(map_namespace),

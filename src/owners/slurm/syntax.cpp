@@ -134,12 +134,11 @@ std::set<unsigned> job_gpus_on(std::string_view job, std::string_view node) {
 }
 
 std::vector<std::optional<unsigned>> configured_minors(std::string_view gres_conf, std::string_view node) {
-  consume(gres_conf, "\xEF\xBB\xBF");
   std::vector<std::optional<unsigned>> minors;
   std::string for_all;
   std::string for_this_node;
   std::string line;
-  for (const std::string_view piece : split(gres_conf, '\n')) {
+  for (const std::string_view piece : split(without_bom(gres_conf), '\n')) {
     if (line.append(trim(piece)).ends_with('\\')) {
       line.back() = ' ';
       continue;
