@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ctime>
 
+#include <fmt/chrono.h>
 #include "base/text.hpp"
 
 namespace gpumeter::report {
@@ -69,12 +70,7 @@ Result<Period> parse_period(std::string_view since, std::string_view until, Seco
 }
 
 std::string time_text(Seconds time) {
-  const auto whole = static_cast<std::time_t>(std::llround(time));
-  std::tm parts{};
-  gmtime_r(&whole, &parts);
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%FT%TZ", &parts));
-  return text;
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(std::llround(time))));
 }
 
 }  // namespace gpumeter::report

@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "export/exposition.hpp"
 #include "net/gzip.hpp"
 
 namespace gpumeter::report {
@@ -160,10 +161,7 @@ Answer Store::read(unsigned status, std::string_view body) try {
 
 std::string quoted(std::string_view text) {
   std::string literal = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') literal += '\\';
-    literal += c == '\n' ? std::string("\\n") : std::string(1, c);
-  }
+  append_escaped(literal, text, true);
   return literal + '"';
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/child.hpp"
 #include "base/text.hpp"
 
 namespace gpumeter::compat::as_gpustat {
@@ -70,7 +71,7 @@ bool is_flag(std::string_view word) {
 }
 
 /// The value of the flag that getopt has just read: in "-i2", "-i=2", "--watch=2" or "-i 2".
-Given take_value(int flag, bool is_long, std::span<char* const> words) {
+Given take_value(int flag, bool is_long, std::span<const std::string> words) {
   if (std::ranges::find(names, flag, &option::val)->has_arg == no_argument) return std::nullopt;
   if (optarg != nullptr) return !is_long && *optarg == '=' ? optarg + 1 : optarg;
   const auto next = static_cast<std::size_t>(optind);
@@ -142,8 +143,7 @@ void set_switch(Options& options, int flag) {
 Result<Options> read_options(std::span<const std::string> words) {
   std::vector<std::string> copies{"gpustat"};
   copies.insert(copies.end(), words.begin(), words.end());
-  std::vector<char*> pointers(copies.size());
-  std::ranges::transform(copies, pointers.begin(), [](std::string& word) { return word.data(); });
+  const std::vector<char*> pointers = null_terminated(copies);
 
   Options options;
   bool all = false;
@@ -152,7 +152,7 @@ Result<Options> read_options(std::span<const std::string> words) {
     int long_name = -1;
     const auto at = static_cast<std::size_t>(optind);
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no threads yet
-    const int flag = getopt_long(static_cast<int>(pointers.size()), pointers.data(), letters, names.data(), &long_name);
+    const int flag = getopt_long(static_cast<int>(copies.size()), pointers.data(), letters, names.data(), &long_name);
     if (flag == -1) break;
     if (flag == 'h' || flag == 'v') return Options{flag == 'h' ? Options::Request::help : Options::Request::version};
     if (flag == '?' && !copies[at].starts_with("--")) return failure("{} has an unknown flag", copies[at]);
@@ -160,7 +160,7 @@ Result<Options> read_options(std::span<const std::string> words) {
       options.others.push_back(copies[at]);
       continue;
     }
-    const auto set = set_value(options, flag, take_value(flag, long_name >= 0, pointers));
+    const auto set = set_value(options, flag, take_value(flag, long_name >= 0, copies));
     if (!set) return std::unexpected(set.error());
     set_switch(options, flag);
     all = all || flag == 'a';
