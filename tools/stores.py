@@ -7,15 +7,15 @@ import subprocess
 import urllib.parse
 import urllib.request
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Mapping, Sequence
 
 from tools.harness import free_port, wait_for
 
 
 class Store:
-    def __init__(self, folder: Path, command: Sequence[str], listen_flag: str, scrapes: Sequence[Any]) -> None:
+    def __init__(self, folder: Path, command: Sequence[str], listen_flag: str, config: Mapping[str, Any]) -> None:
         folder.mkdir(exist_ok=True)
-        (folder / "scrapes.yml").write_text(json.dumps({"scrape_configs": list(scrapes)}))
+        (folder / "scrapes.yml").write_text(json.dumps(config))
         self.folder = folder
         wait_for(lambda: self._start(command, listen_flag), f"{command[0]} to find a port", 120)
 
@@ -50,9 +50,19 @@ class Store:
         with opener.open(self.url + path, body, timeout=300) as reply:
             return bytes(reply.read())
 
-    def query(self, expression: str, **more: object) -> list[float]:
-        form = urllib.parse.urlencode({"query": expression, "nocache": 1, **more})
-        return [float(row["value"][1]) for row in json.loads(self.request(f"/api/v1/query?{form}"))["data"]["result"]]
+    def ask(self, endpoint: str, parameters: Mapping[str, object]) -> Any:
+        return json.loads(self.request(f"/api/v1/{endpoint}?{urllib.parse.urlencode(parameters)}"))["data"]
+
+    def rows(self, expression: str) -> list[tuple[dict[str, str], float]]:
+        """The labels and the value of each series."""
+        data = self.ask("query", {"query": expression, "nocache": 1})
+        return [(row["metric"], float(row["value"][1])) for row in data["result"]]
+
+    def query(self, expression: str) -> list[float]:
+        return [value for _, value in self.rows(expression)]
+
+    def await_history(self, seconds: int, family: str = "gpu_up") -> None:
+        wait_for(lambda: self.query(f"{family} offset {seconds}s"), "the store to collect its history", seconds + 60)
 
     def write(self, message: bytes) -> None:
         """Remote write. Snappy allows a message to be one literal."""
@@ -69,15 +79,21 @@ def varint(number: int) -> bytes:
 
 
 class Prometheus(Store):
-    def __init__(self, folder: Path, *flags: str, scrapes: Sequence[Any] = ()) -> None:
-        command = ["prometheus", "--config.file=scrapes.yml", "--storage.tsdb.path=data", *flags]
-        super().__init__(folder, [*command, "--web.enable-remote-write-receiver"], "--web.listen-address", scrapes)
+    def __init__(
+        self, folder: Path, *flags: str, scrapes: Sequence[Any] = (), program: object = "prometheus", **settings: Any
+    ) -> None:
+        """`settings` are the rest of its configuration file."""
+        command = [str(program), "--config.file=scrapes.yml", "--storage.tsdb.path=data", *flags]
+        config = {"scrape_configs": scrapes, **settings}
+        super().__init__(folder, [*command, "--web.enable-remote-write-receiver"], "--web.listen-address", config)
 
 
 class VictoriaMetrics(Store):
     def __init__(self, folder: Path, *flags: str, scrapes: Sequence[Any] = ()) -> None:
         command = ["victoria-metrics", "-promscrape.config=scrapes.yml", "-storageDataPath=data", *flags]
-        super().__init__(folder, [*command, "-maxInsertRequestSize=256MB"], "-httpListenAddr", scrapes)
+        super().__init__(
+            folder, [*command, "-maxInsertRequestSize=256MB"], "-httpListenAddr", {"scrape_configs": scrapes}
+        )
 
     def flush(self) -> None:
         self.request("/internal/force_flush")

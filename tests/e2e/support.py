@@ -4,6 +4,7 @@ import contextlib
 import copy
 import json
 import os
+import shutil
 import subprocess
 import time
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import yaml
 
 from tools.harness import BINARY, ROOT, SIMULATOR, TOOLS, Agent, read_costs, replace_file, wait_for
 from tools.metrics import Metrics
+from tools.stores import Prometheus
 
 MIB = 1 << 20
 GIB = 1 << 30
@@ -31,6 +33,14 @@ def need(present, what):
 def conda_tool(name):
     need((TOOLS / "bin" / name).exists(), f"{name} from conda-forge")
     return TOOLS / "bin" / name
+
+
+def prometheus_for(folder, ports, **settings):
+    """It scrapes every second. Each port's `instance` is its name in `ports`."""
+    need(shutil.which("prometheus"), "prometheus")
+    targets = [{"targets": [f"127.0.0.1:{port}"], "labels": {"instance": name}} for name, port in ports.items()]
+    job = {"job_name": "gpumeter", "scrape_interval": "1s", "static_configs": targets}
+    return Prometheus(folder / "prometheus", scrapes=[job], **settings)
 
 
 def built_in(name):

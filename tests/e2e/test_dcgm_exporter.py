@@ -9,9 +9,8 @@ import pytest
 from pytest import approx
 
 from hosts import gpu, on_gpu
-from prometheus import Prometheus
 from stand_in import await_table, counters, dcgm, refusal, start_as, table
-from support import gpumeter
+from support import gpumeter, prometheus_for
 from tools.harness import BINARY, wait_for
 
 TEMP, XID, HEALTH = "DCGM_FI_DEV_GPU_TEMP", "DCGM_FI_DEV_XID_ERRORS", "DCGM_EXP_GPU_HEALTH_STATUS"
@@ -282,7 +281,7 @@ def test_old_and_new_names_are_served_from_one_sampling(node):
 
 def test_a_real_prometheus_answers_every_query_of_nvidias_dashboard(node):
     agent = start_as(node.load(gpus=[gpu(0, on_gpu(1, 100)), gpu(1), gpu(2)]), "dcgm-exporter", "-c", "2000")
-    with Prometheus(node.folder, agent) as prometheus:
+    with prometheus_for(node.folder, {"node": agent.port}) as prometheus:
         prometheus.await_history(2, "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE")
         (instance,) = prometheus.ask("label/instance/values", {"match[]": TEMP})
         assert prometheus.ask("label/gpu/values", {"match[]": TEMP}) == ["0", "1", "2"]
@@ -298,7 +297,7 @@ def test_a_real_prometheus_answers_every_query_of_nvidias_dashboard(node):
             "DCGM_FI_DEV_FB_USED%s": {"0": 1024, "1": 0},
             "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE%s": {"0": 0.6, "1": 0},
         }.items():
-            assert {labels.get("gpu"): value for labels, value in prometheus.query(query % chosen)} == approx(expected)
+            assert {labels.get("gpu"): value for labels, value in prometheus.rows(query % chosen)} == approx(expected)
 
 
 def test_health_clears_at_a_reset_and_does_not_pass_what_cannot_be_read(node):

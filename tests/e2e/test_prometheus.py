@@ -2,8 +2,7 @@ import re
 
 from pytest import approx
 
-from prometheus import Prometheus
-from support import up
+from support import prometheus_for, up
 from tools.harness import BINARY, ROOT, Agent, wait_for
 
 
@@ -16,22 +15,22 @@ def test_a_real_prometheus_scrapes_the_demo_and_answers_the_manuals_queries(tmp_
         "--web.listen-address=127.0.0.1:0",
         f"--path.runtime={tmp_path}",
     ]
-    with Agent(command, tmp_path) as agent, Prometheus(tmp_path, agent) as prometheus:
+    with Agent(command, tmp_path) as agent, prometheus_for(tmp_path, {"node": agent.port}) as prometheus:
         served = agent.until(lambda metrics: len(up(metrics)) == 8 and metrics.select("gpu_sm_activity_ratio"))
         prometheus.await_history(61)
         # A scrape has 1 s, which a busy host can use up. No scrape may fail for any other reason.
-        assert not prometheus.query("count_over_time((up == 0 and scrape_duration_seconds < 0.9)[1m:500ms])")
-        assert prometheus.query("quantile_over_time(0.5, scrape_samples_scraped[1m])")[0][1] >= len(list(served))
+        assert not prometheus.rows("count_over_time((up == 0 and scrape_duration_seconds < 0.9)[1m:500ms])")
+        assert prometheus.query("quantile_over_time(0.5, scrape_samples_scraped[1m])")[0] >= len(list(served))
         ratios = prometheus.query("rate(gpu_energy_joules_total[1m]) / avg_over_time(gpu_power_watts[1m])")
-        assert [value for _, value in ratios] == approx([1] * 8, abs=0.05)
+        assert ratios == approx([1] * 8, abs=0.05)
         gaps = prometheus.query("rate(gpu_busy_seconds_total[1m]) - avg_over_time(gpu_utilization_ratio[1m])")
-        assert [value for _, value in gaps] == approx([0] * 8, abs=0.05)
+        assert gaps == approx([0] * 8, abs=0.05)
         queries = re.search(r"```promql\n(.*?)```", (ROOT / "docs/attribution.md").read_text(), re.DOTALL)[1].split(
             "\n\n"
         )
         # The demo has run for a minute, not an hour.
         answers = [
-            wait_for(lambda: prometheus.query(query.replace("> 3600", "> 30")), f"an answer to {query}")
+            wait_for(lambda: prometheus.rows(query.replace("> 3600", "> 30")), f"an answer to {query}")
             for query in queries
         ]
         assert len(answers) == 8

@@ -16,10 +16,10 @@ from fakes import bcrypt, make_certificate
 from hosts import BUSY, HELD, allocated, gpu, on_gpu, owners, uuid
 from image import SIMULATOR_IN_IMAGE, build_image
 from machine import problems
-from prometheus import Prometheus
 from support import Node, conda_tool, state, up
-from tools.harness import ROOT, descendants, free_port, wait_for
+from tools.harness import ROOT, descendants, wait_for
 from tools.metrics import Metrics
+from tools.stores import Prometheus
 
 PATIENCE = 120
 ACCOUNT = "system:serviceaccount:gpumeter:gpumeter"
@@ -83,8 +83,7 @@ class Release:
         for job in jobs:
             job["scrape_interval"] = "1s"
             job["kubernetes_sd_configs"][0]["kubeconfig_file"] = str(self.cluster.admin)
-        folder, config = Path(tempfile.mkdtemp(dir=self.folder)), {"scrape_configs": jobs}
-        return Prometheus(folder, config=config, program=conda_tool("prometheus"), port=free_port())
+        return Prometheus(Path(tempfile.mkdtemp(dir=self.folder)), scrapes=jobs, program=conda_tool("prometheus"))
 
 
 def plain_job():
@@ -152,14 +151,14 @@ def test_a_real_prometheus_shows_a_pods_use_under_its_name_and_nothing_under_the
         def use(selector):
             """While the trainer holds half of the GPU, its busy time over its held time is twice its load."""
             query = f"rate({BUSY}{{{selector}}}[8s]) / rate({HELD}[8s]) / 2"
-            return {labels["job"]: value for labels, value in prometheus.query(query)}
+            return {labels["job"]: value for labels, value in prometheus.rows(query)}
 
         expected = dict.fromkeys(["gpumeter", "monitor", "exported"], approx(0.6, abs=0.05))
         trainer = f'namespace="default", pod="trainer", container="main", instance="{NODE}", node="{NODE}"'
         wait_for(lambda: use(trainer) == expected, "the trainer's use", PATIENCE)
         wait_for(lambda: list(use('exported_namespace="default", exported_pod="trainer"')) == ["exported"])
         # Hardware, the agent itself, and the time of `idle` and `unattributed`.
-        of_no_pod = [labels for labels, _ in prometheus.query('last_over_time({job!="", kind!="pod"}[1m])')]
+        of_no_pod = [labels for labels, _ in prometheus.rows('last_over_time({job!="", kind!="pod"}[1m])')]
         assert {"up", "gpu_temperature_celsius", HELD} <= {labels["__name__"] for labels in of_no_pod}
         assert not [name for labels in of_no_pod for name in labels if re.search("namespace|pod|container", name)]
 
@@ -348,7 +347,7 @@ def test_with_tls_and_passwords_on_a_cluster_that_has_the_operators_resources(re
     ]
     with release.prometheus(*jobs) as prometheus:
         wait_for(
-            lambda: {labels["job"]: value for labels, value in prometheus.query("up")} == {"right": 1, "wrong": 0},
+            lambda: {labels["job"]: value for labels, value in prometheus.rows("up")} == {"right": 1, "wrong": 0},
             "a scrape with each password",
             PATIENCE,
         )

@@ -8,9 +8,8 @@ from pytest import approx
 
 from cluster import NODE, Cluster
 from hosts import BUSY, HELD, JOULES, allocated, gpu, on_gpu, owners, uuid
-from prometheus import Prometheus
 from stand_in import await_table, dcgm, refusal, start_as
-from support import LONG_INTERVAL, rates
+from support import LONG_INTERVAL, prometheus_for, rates
 from tools.harness import wait_for
 from tools.harness import SIMULATOR, replace_file
 
@@ -83,9 +82,9 @@ def test_pods_that_time_slice_are_charged_by_their_load_and_an_idle_one_is_seen(
     assert (rate(BUSY, pod="heavy"), rate(BUSY, pod="idle"), rate(HELD, pod="idle")) == approx(
         (0.6, 0, 1 / 3), abs=0.05
     )
-    with Prometheus(node.folder, agent) as prometheus:
+    with prometheus_for(node.folder, {"node": agent.port}) as prometheus:
         prometheus.await_history(3)
-        waste = wait_for(lambda: prometheus.query("gpu_workload_idle_seconds > 1 and gpu_workload_allocated == 1"))
+        waste = wait_for(lambda: prometheus.rows("gpu_workload_idle_seconds > 1 and gpu_workload_allocated == 1"))
         assert [labels["pod"] for labels, _ in waste] == ["idle"]
 
 

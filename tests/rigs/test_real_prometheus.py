@@ -12,8 +12,7 @@ from chart import ALERTS, CHART, RULE_FILES
 from fakes import ApiServer
 from hosts import gpu, host, in_pod, on_gpu, pod
 from machine import Machine, address
-from prometheus import Prometheus, scraping
-from support import LONG_INTERVAL, Node, state
+from support import LONG_INTERVAL, Node, prometheus_for, state
 from tools.dashboards import DASHBOARDS
 
 WINDOW = 10
@@ -76,7 +75,7 @@ def hastened_rules(folder):
     for path in RULE_FILES:
         text = re.sub(r"\[\d+m\]", f"[{WINDOW}s]", path.read_text())
         (folder / path.name).write_text(re.sub(r"for: \d+m", "for: 2s", text).replace("> 3600", "> 5"))
-    return {"rule_files": [path.name for path in RULE_FILES], "global": {"evaluation_interval": "1s"}}
+    return {"rule_files": [str(folder / path.name) for path in RULE_FILES], "global": {"evaluation_interval": "1s"}}
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +108,7 @@ def prometheus(tmp_path_factory):
                 "asleep": start_asleep(node()),
             }
             ports = {name: agent.port for name, agent in agents.items()} | {"dead": refuses.getsockname()[1]}
-            with Prometheus(folder, config={**scraping(ports), **hastened_rules(folder)}) as started:
+            with prometheus_for(folder, ports, **hastened_rules(folder)) as started:
                 started.await_history(WINDOW)
                 yield started
     finally:
@@ -140,7 +139,7 @@ def cells(prometheus, dashboard, title, heading, label, **choices):
     (table,) = [panel for panel in panels(dashboard) if panel["title"] == title]
     headings = table["transformations"][-1]["options"]["renameByName"]
     (query,) = [one["expr"] for one in table["targets"] if headings.get(f"Value #{one['refId']}") == heading]
-    return {labels[label]: value for labels, value in prometheus.query(filled(query, **choices))}
+    return {labels[label]: value for labels, value in prometheus.rows(filled(query, **choices))}
 
 
 def test_real_faults_raise_their_alerts_and_nothing_else_does(prometheus):
@@ -157,7 +156,7 @@ def test_real_faults_raise_their_alerts_and_nothing_else_does(prometheus):
     assert {name for _, _, name in expected} == set(ALERTS)
 
     def firing():
-        found = prometheus.query('ALERTS{alertstate="firing"}')
+        found = prometheus.rows('ALERTS{alertstate="firing"}')
         return {(one["instance"], one.get("gpu") or one.get("user"), one["alertname"]) for one, _ in found}
 
     settles(firing, expected)
@@ -171,7 +170,7 @@ def test_real_faults_raise_their_alerts_and_nothing_else_does(prometheus):
 
 def test_recorded_owners_have_the_scenarios_use(prometheus):
     def recorded(quantity, selector):
-        return [value for _, value in prometheus.query(f"sum(owner:gpu_{quantity}:rate5m{{{selector}}})")]
+        return prometheus.query(f"sum(owner:gpu_{quantity}:rate5m{{{selector}}})")
 
     for quantity, selector, value in (
         ("held_seconds", 'account="language", user="mlteam"', 3),
