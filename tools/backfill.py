@@ -9,7 +9,8 @@ from array import array
 from dataclasses import dataclass, field
 from typing import Iterator, Mapping, NamedTuple, Sequence
 
-from tools.stores import Store, varint
+from tools import protobuf
+from tools.stores import Store
 
 Labels = Mapping[str, str]
 
@@ -117,12 +118,8 @@ def accounts_of(gpu: Gpu, scrape: Scrape) -> list[Account]:
     return accounts
 
 
-def nested(number: int, content: bytes) -> bytes:
-    return bytes([number << 3 | 2]) + varint(len(content)) + content
-
-
 def stamp(time: float, value: bytes = bytes(8)) -> bytes:
-    return nested(2, b"\x09" + value + b"\x10" + varint(round(time * 1000)))
+    return protobuf.field(2, b"\x09" + value + b"\x10" + protobuf.varint(round(time * 1000)))
 
 
 def encoded(labels: Labels, stamps: Sequence[bytes], values: Sequence[float], then: bytes) -> bytes:
@@ -130,8 +127,8 @@ def encoded(labels: Labels, stamps: Sequence[bytes], values: Sequence[float], th
     samples, raw = bytearray(b"".join(stamps)), array("d", values).tobytes()
     for byte in range(8):
         samples[3 + byte :: len(stamps[0])] = raw[byte::8]
-    names = b"".join(nested(1, nested(1, key.encode()) + nested(2, labels[key].encode())) for key in sorted(labels))
-    return nested(1, names + samples + then)
+    names = (protobuf.field(1, protobuf.field(1, key), protobuf.field(2, labels[key])) for key in sorted(labels))
+    return protobuf.field(1, *names, bytes(samples), then)
 
 
 def families(account: Account, scrape: Scrape, times: Sequence[float]) -> Iterator[tuple[str, Labels, list[float]]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from tools.harness import free_port, wait_for
+from tools.protobuf import varint
 
 
 class Store:
@@ -72,10 +73,6 @@ class Store:
 
     def flush(self) -> None:
         """Makes what has been written visible."""
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
 
 
 class Prometheus(Store):

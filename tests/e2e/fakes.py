@@ -14,6 +14,8 @@ import urllib.parse
 
 import grpc
 
+from tools.protobuf import field
+
 
 def bcrypt(password, cost=4, kind="2y"):
     crypt = ctypes.CDLL("libcrypt.so.1").crypt
@@ -21,31 +23,20 @@ def bcrypt(password, cost=4, kind="2y"):
     return crypt(password.encode(), f"${kind}${cost:02}${os.urandom(11).hex()}".encode()).decode()
 
 
-def make_certificate(folder, name, names="IP:127.0.0.1"):
-    files = folder / f"{name}.crt", folder / f"{name}.key"
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-            "-subj",
-            f"/CN={name}",
-            "-addext",
-            f"subjectAltName={names}",
-            "-out",
-            files[0],
-            "-keyout",
-            files[1],
-        ],
-        check=True,
-        capture_output=True,
-    )
-    return files
+def openssl(folder, arguments):
+    subprocess.run(["openssl", *arguments.split()], cwd=folder, check=True, capture_output=True)
+
+
+def make_certificate(
+    folder, name, names="IP:127.0.0.1", issuer=None, usage=None, key="ec -pkeyopt ec_paramgen_curve:P-256"
+):
+    """Returns its file and its key's. `issuer` is the name of one that was made in the same folder."""
+    command = f"req -x509 -newkey {key} -nodes -subj /CN={name} -out {name}.crt -keyout {name}.key"
+    command += f" -CA {issuer}.crt -CAkey {issuer}.key" if issuer else ""
+    command += f" -addext subjectAltName={names}" if names else ""
+    command += f" -addext extendedKeyUsage={usage}" if usage else ""
+    openssl(folder, command)
+    return folder / f"{name}.crt", folder / f"{name}.key"
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -204,15 +195,6 @@ class ApiServer(Fake):
 
     def watches(self):
         return [request["resourceVersion"] for request in self.requests if "watch" in request]
-
-
-def field(number, *parts):
-    """A length-delimited protobuf field."""
-    data = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
-    length, size = b"", len(data)
-    while size > 127:
-        length, size = length + bytes([size & 127 | 128]), size >> 7
-    return bytes([number << 3 | 2]) + length + bytes([size]) + data
 
 
 def holding(name, *ids, resource="nvidia.com/gpu", claims=()):

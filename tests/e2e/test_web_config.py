@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fakes import bcrypt
+from fakes import bcrypt, make_certificate, openssl
 from support import MIB, gpumeter, need
 from tools.harness import BINARY, Reply, cpu_seconds, descendants, free_port, replace_file, wait_for
 
@@ -30,30 +30,17 @@ def basic(user, password):
     return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
 
 
-def openssl(folder, arguments):
-    subprocess.run(["openssl", *arguments.split()], cwd=folder, check=True, capture_output=True)
-
-
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("certificates")
-
-    def issue(name, issuer=None, *extensions, key="ec -pkeyopt ec_paramgen_curve:P-256"):
-        signer = f"-CA {issuer}.crt -CAkey {issuer}.key" if issuer else ""
-        added = " ".join(f"-addext {extension}" for extension in extensions)
-        openssl(
-            folder,
-            f"req -x509 -newkey {key} -nodes -subj /CN={name} {signer} {added} " f"-out {name}.crt -keyout {name}.key",
-        )
-
-    issue("root")
-    issue("branch", "root")
-    issue("server", "root", "subjectAltName=IP:127.0.0.1")
-    issue("renewed", "branch", "subjectAltName=IP:127.0.0.1", key="rsa:2048")
-    issue("client", "root", f"subjectAltName={CLIENT_NAMES}", "extendedKeyUsage=clientAuth")
-    issue("twig", "branch")
-    issue("servers-only", "root", "extendedKeyUsage=serverAuth")
-    issue("stranger", None, f"subjectAltName={CLIENT_NAMES}")
+    make_certificate(folder, "root", names=None)
+    make_certificate(folder, "branch", names=None, issuer="root")
+    make_certificate(folder, "server", issuer="root")
+    make_certificate(folder, "renewed", issuer="branch", key="rsa:2048")
+    make_certificate(folder, "client", CLIENT_NAMES, issuer="root", usage="clientAuth")
+    make_certificate(folder, "twig", names=None, issuer="branch")
+    make_certificate(folder, "servers-only", names=None, issuer="root", usage="serverAuth")
+    make_certificate(folder, "stranger", CLIENT_NAMES)
     with (folder / "renewed.crt").open("a") as chain:
         chain.write((folder / "branch.crt").read_text())
     (folder / "cut.crt").write_text((folder / "renewed.crt").read_text()[:-200])
