@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 
+import hosts
 from tools.harness import BINARY, SIMULATOR, replace_file
 
 
@@ -41,6 +42,12 @@ class Machine:
         self.write(f"proc/driver/nvidia/gpus/{address(gpu)}.0/information", facts)
         if is_open:
             self.write(f"dev/nvidia{gpu}", "")
+
+    def plug_laptop_gpu(self, *processes, status="active", d3="Enabled (fine-grained)"):
+        """Makes it a node of one GPU, which the kernel may put to sleep."""
+        self.node.load(gpus=[hosts.gpu(0, *processes, card="rtx4080")], host={})
+        self.plug(0, control="auto", runtime_status=status)
+        self.write(f"proc/driver/nvidia/gpus/{address(0)}.0/power", f"Runtime D3 status:          {d3}\n")
 
     @property
     def environment(self):

@@ -8,10 +8,9 @@ import shlex
 import shutil
 import socket
 import subprocess
-import urllib.request
 
 from stand_in import environment_for
-from support import need
+from support import need, open_directly
 from tools.harness import BINARY, free_port, wait_for
 
 BUILT_IN = "proc diskspace cgroups tc idlejitter timex checks".split()
@@ -81,8 +80,7 @@ class Netdata:
     def ask(self, target):
         """None while it starts."""
         try:
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with opener.open(f"http://127.0.0.1:{self.port}/api/v1/{target}", timeout=10) as reply:
+            with open_directly(f"http://127.0.0.1:{self.port}/api/v1/{target}") as reply:
                 return json.load(reply)
         except OSError:
             return None

@@ -7,6 +7,8 @@ import os
 import shutil
 import subprocess
 import time
+import urllib.request
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -22,6 +24,8 @@ SCENARIOS = sorted(path.stem for path in (ROOT / "sim/scenarios").glob("*.yaml")
 INTERVAL = 0.3
 # A gap of three intervals is charged to no owner, so a test that adds up every round leaves a busy host more room.
 LONG_INTERVAL = 1
+# For a command that a busy host must not make give up.
+PATIENT = "--timeout=60"
 
 
 def need(present, what):
@@ -49,6 +53,22 @@ def built_in(name):
 
 def gpumeter(*arguments, **options):
     return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, timeout=60, **options)
+
+
+def state_of(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+    except OSError:
+        return "X"
+
+
+def is_alive(pid):
+    return state_of(pid) not in "XZ"
+
+
+def open_directly(url):
+    """Past any proxy that the environment names."""
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=10)
 
 
 def state(metrics):

@@ -6,9 +6,8 @@ import pytest
 
 from fakes import ApiServer
 from hosts import container_id, gpu, host, in_pod, on_gpu, pod
-from support import SCENARIOS, need
+from support import PATIENT, SCENARIOS, need
 
-PATIENT = "--timeout=60"
 CAUSES = [
     "No library",
     "The driver is not loaded",

@@ -8,11 +8,10 @@ import pytest
 
 from machine import address, problems, verdicts
 from stand_in import counters
-from support import SCENARIOS, after_rounds, assert_valid, up
+from support import PATIENT, SCENARIOS, after_rounds, assert_valid, up
 from tools.harness import free_port
 
 GOOD, WARNING, FAILED, UNKNOWN = range(4)
-PATIENT = "--timeout=60"
 
 
 def one_gpu(node, answers, card="h100", load=100):

@@ -11,12 +11,10 @@ from pathlib import Path
 import pytest
 
 from hosts import gpu, on_gpu
-from machine import address, verdicts
+from machine import verdicts
 from stand_in import start_as
-from support import after_rounds, need, state, up, watch
+from support import PATIENT, after_rounds, need, state, up, watch
 from tools.harness import BINARY, wait_for
-
-PATIENT = "--timeout=60"
 
 
 def counters_in(metrics):
@@ -186,14 +184,8 @@ def test_neither_http_nor_another_user_can_release(node):
         assert is_back(after_rounds(agent, 2))
 
 
-def laptop(machine, *processes, status="active", d3="Enabled (fine-grained)"):
-    machine.node.load(gpus=[gpu(0, *processes, card="rtx4080")], host={})
-    machine.plug(0, control="auto", runtime_status=status)
-    machine.write(f"proc/driver/nvidia/gpus/{address(0)}.0/power", f"Runtime D3 status:          {d3}\n")
-
-
 def test_a_sleeping_gpu_is_not_woken_until_something_else_wakes_it(node, machine):
-    laptop(machine, on_gpu(1, 50), status="suspended")
+    machine.plug_laptop_gpu(on_gpu(1, 50), status="suspended")
     results = [machine.run(command, "--direct", PATIENT) for command in ("health", "status")]
     assert [(result.returncode, "asleep" in result.stdout) for result in results] == [(0, True)] * 2
     agent = machine.start()
@@ -205,7 +197,7 @@ def test_a_sleeping_gpu_is_not_woken_until_something_else_wakes_it(node, machine
 
 
 def test_an_idle_gpu_is_let_go_so_that_it_can_sleep(node, machine):
-    laptop(machine, on_gpu(1, 50))
+    machine.plug_laptop_gpu(on_gpu(1, 50))
     agent = machine.serve()
     assert state(after_rounds(agent, 10)) == "ok"
     energy = agent.metrics().get("gpu_energy_joules_total")
@@ -219,13 +211,13 @@ def test_an_idle_gpu_is_let_go_so_that_it_can_sleep(node, machine):
 
 
 def test_a_gpu_that_stays_awake_is_taken_back(node, machine):
-    laptop(machine)
+    machine.plug_laptop_gpu()
     agent = machine.start()
     agent.until(lambda metrics: state(metrics) == "asleep")
     agent.until(up, timeout=60)
 
 
 def test_a_server_whose_gpu_cannot_sleep_has_no_gaps(node, machine):
-    laptop(machine, d3="Not supported")
+    machine.plug_laptop_gpu(d3="Not supported")
     agent = machine.serve()
     assert state(after_rounds(agent, 15)) == "ok" and "asleep" not in agent.log

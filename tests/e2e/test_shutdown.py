@@ -10,18 +10,11 @@ from pathlib import Path
 import pytest
 
 from states import ALL, OTHERS, fault_of, reaches
-from support import after_rounds, state, up
+from support import after_rounds, is_alive, state, up
 from tools.harness import BINARY, wait_for
 
 # What is stuck here stays stuck, so an agent that waited for it would miss any deadline.
 DEADLINE = 20
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def listening_port(pid):

@@ -14,10 +14,9 @@ import pytest
 
 from fakes import Impostor
 from hosts import as_user, container_id, docker_record, gpu, host, in_docker, on_gpu
-from support import GIB, SCENARIOS, up
+from support import GIB, PATIENT, SCENARIOS, up
 from tools.harness import free_port, wait_for
 
-PATIENT = "--timeout=60"
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b1m\u202e\n漢字漢字"
 
 

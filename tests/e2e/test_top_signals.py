@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from support import need
+from support import is_alive, need, state_of
 from tools.harness import SIMULATOR, wait_for
-from top_support import card, is_alive, process, state_of, top_fixture  # noqa: F401
+from top_support import card, process, top_fixture  # noqa: F401
 
 # clone3 can give a child a chosen pid. This prints how that child ended.
 HEIR = """

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from support import gpumeter
+from support import gpumeter, is_alive, state_of
 from tmux import PROMPT
 from tools.harness import descendants, wait_for
-from top_support import RUNNING, card, is_alive, process, state_of, top_fixture  # noqa: F401
+from top_support import RUNNING, card, process, top_fixture  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

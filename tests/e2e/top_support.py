@@ -1,11 +1,10 @@
 """What the tests of `gpumeter top` share."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from support import GIB
+from support import GIB, is_alive
 from tmux import PROMPT, Terminal
 from tools.harness import BINARY, descendants, wait_for
 
@@ -67,17 +66,6 @@ def top_fixture(node):
     terminal = Top(node)
     yield terminal
     terminal.close()
-
-
-def state_of(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
-    except OSError:
-        return "X"
-
-
-def is_alive(pid):
-    return state_of(pid) not in "XZ"
 
 
 def listed_pids(screen):

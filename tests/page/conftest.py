@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from screen import PATIENCE_MS, Screen
-from support import Node, conda_tool, need
+from support import conda_tool, need
 from tools.harness import TOOLS
 
 # Without these, Chromium itself calls out.
@@ -42,13 +42,6 @@ def browser(playwright_api):
     need(shutil.which("chromium"), "chromium")
     with playwright_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-
-
-@pytest.fixture
-def node(tmp_path):
-    simulated = Node(tmp_path)
-    yield simulated
-    simulated.close()
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Node, need
+from support import need
 
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
 PRIVATE = ["/run", "/var/log", "/var/lib/kubelet", "/var/lib/containers", "/var/lib/docker", "/etc/docker"]
@@ -116,10 +116,3 @@ def rig():
     started.close()
     subprocess.run(["umount", "--lazy", folder], check=True)
     os.rmdir(folder)
-
-
-@pytest.fixture
-def node(tmp_path):
-    simulated = Node(tmp_path)
-    yield simulated
-    simulated.close()

@@ -3,9 +3,8 @@
 import contextlib
 import shutil
 import subprocess
-import urllib.request
 
-from support import need
+from support import need, open_directly
 from tools.harness import BUILD, ROOT
 
 IMAGE = "localhost/gpumeter:0.1.0"
@@ -45,8 +44,7 @@ def running(rig, options=(), arguments=()):
 
 def get(path, port=9400):
     """At an address that a server on localhost does not have. Empty until there is an answer."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        return direct.open(f"http://127.0.0.2:{port}{path}", timeout=10).read().decode()
+        return open_directly(f"http://127.0.0.2:{port}{path}").read().decode()
     except OSError:
         return ""

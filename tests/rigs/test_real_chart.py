@@ -3,7 +3,6 @@
 import json
 import re
 import tempfile
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from fakes import bcrypt, make_certificate
 from hosts import BUSY, HELD, allocated, gpu, on_gpu, owners, uuid
 from image import SIMULATOR_IN_IMAGE, build_image
 from machine import problems
-from support import Node, conda_tool, state, up
+from support import Node, conda_tool, open_directly, state, up
 from tools.harness import ROOT, descendants, wait_for
 from tools.metrics import Metrics
 from tools.stores import Prometheus
@@ -66,8 +65,7 @@ class Release:
     def ask(self, path):
         """The status and the body; 0 while nothing listens."""
         try:
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with opener.open(f"http://127.0.0.1:9400{path}", timeout=10) as reply:
+            with open_directly(f"http://127.0.0.1:9400{path}") as reply:
                 return reply.status, reply.read().decode()
         except OSError as error:
             return getattr(error, "code", 0), ""

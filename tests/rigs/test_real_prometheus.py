@@ -11,7 +11,7 @@ from pytest import approx
 from chart import ALERTS, CHART, RULE_FILES
 from fakes import ApiServer
 from hosts import gpu, host, in_pod, on_gpu, pod
-from machine import Machine, address
+from machine import Machine
 from support import LONG_INTERVAL, Node, prometheus_for, state
 from tools.dashboards import DASHBOARDS
 
@@ -62,9 +62,8 @@ def start_released(node):
 
 
 def start_asleep(node):
-    machine = Machine(node.load(gpus=[gpu(0, card="rtx4080")], host={}))
-    machine.plug(0, control="auto", runtime_status="suspended")
-    machine.write(f"proc/driver/nvidia/gpus/{address(0)}.0/power", "Runtime D3 status: Enabled (fine-grained)\n")
+    machine = Machine(node)
+    machine.plug_laptop_gpu(status="suspended")
     agent = machine.start(interval=LONG_INTERVAL)
     agent.until(lambda metrics: state(metrics) == "asleep")
     return agent
