@@ -38,19 +38,12 @@ gpumeter_folder(cli checks compat report CLI11::CLI11)
 gpumeter_embed(counters BuiltInCounters built_in_counters counters/*.csv)
 gpumeter_embedded_source(export export/dcgm/counters.hpp gpumeter::dcgm "${counters}")
 
-# The code that runs each round is linked first. Its copies of inline functions then win and lie together, and the
-# kernel, which maps a program in runs of 64 KiB, keeps a megabyte less of it resident.
-set(seldom "dcgm|others|datadog|netdata|otlp|counter_history")
-add_executable(gpumeter
-  $<TARGET_OBJECTS:model> $<TARGET_OBJECTS:base> $<FILTER:$<TARGET_OBJECTS:probe>,EXCLUDE,/record/>
-  $<TARGET_OBJECTS:agent> $<TARGET_OBJECTS:ledger> $<TARGET_OBJECTS:health>
-  $<FILTER:$<TARGET_OBJECTS:net>,INCLUDE,connection|server|gzip|negotiation>
-  $<FILTER:$<TARGET_OBJECTS:serve>,INCLUDE,serve.cpp|control|remarks>
-  $<FILTER:$<TARGET_OBJECTS:owners>,EXCLUDE,access|api|container|json|job_files|controller|syntax|pod.cpp|cgroup>
-  $<FILTER:$<TARGET_OBJECTS:export>,EXCLUDE,${seldom}> $<FILTER:$<TARGET_OBJECTS:export>,INCLUDE,${seldom}>)
+add_executable(gpumeter $<TARGET_OBJECTS:cli>)
 target_link_libraries(gpumeter PRIVATE cli)
 if(NOT GPUMETER_SANITIZE)
-  target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(gpumeter PRIVATE -static-libstdc++ -static-libgcc "-L${PROJECT_SOURCE_DIR}/cmake" -Tlayout.ld)
+  file(GLOB scripts cmake/*.ld)
+  set_target_properties(gpumeter PROPERTIES LINK_DEPENDS "${scripts}")
 endif()
 
 add_subdirectory(sim)
