@@ -12,7 +12,7 @@ from tools.harness import BINARY, Agent, cpu_seconds, pss_mebibytes, wait_for
 from tools.metrics import Metrics
 from tools.stores import Prometheus, Store
 
-# As docs/sizing.md has it.
+# As docs/performance.md has it.
 LEAN = "gpu_(info|up|health_.*|xid_.*|utilization_ratio|memory_used_bytes|power_watts|temperature_celsius|workload_.*)"
 SELECTIONS = {"Everything": ".*", "Lean": f"{LEAN}|gpumeter_driver_state"}
 

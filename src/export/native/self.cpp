@@ -85,7 +85,7 @@ void write_unmapped(const Page& page, Exposition& out) {
 
 Section self_section() {
   // clang-format off
-  return {"gpumeter itself", "[faults.md](faults.md) explains the states.", {
+  return {"gpumeter itself", "[health.md](health.md#when-the-driver-fails) explains the states.", {
     {"gpumeter_build_info", "`version`", "Always 1.", write_build},
     {"gpumeter_simulated", "", "1 if the readings come from the simulator.", write_simulated},
     {"gpumeter_interval_seconds", "", "Time between samples.", write_interval},

@@ -4,7 +4,7 @@ import type { Scene } from "../scene";
 import { driverText, isResting, type Remark } from "../words";
 import { remark } from "./parts";
 
-/** From docs/faults.md. */
+/** From docs/health.md. */
 const REMEDIES: Partial<Record<string, string>> = {
   no_library: "Install the driver, give the container its GPUs, or pass --nvml-library.",
   not_loaded: "Load the kernel module.",
