@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/host_name.hpp"
 #include "base/log.hpp"
+#include "base/shortened.hpp"
 #include "base/version.hpp"
 
 namespace gpumeter::push {
@@ -11,6 +12,9 @@ namespace {
 
 constexpr std::string_view signal_path = "/v1/metrics";
 constexpr std::size_t longest_list = 8192;
+constexpr std::size_t longest_quote = 1000;
+constexpr std::size_t longest_plain_segment = 10;  // of a path; one that is longer may be a token
+constexpr std::size_t telling_part = 6;            // of a secret
 
 struct Variable {
   explicit Variable(std::string given) : name(std::move(given)), value(trim(variable(name.c_str()))) {}
@@ -113,6 +117,23 @@ bool wants_gzip() {
   return kind != "none";
 }
 
+std::vector<std::string> secrets_in(const net::Headers& headers, std::string_view target) {
+  std::vector<std::string> secrets;
+  for (const auto& header : headers) {
+    for (const std::string_view word : split(header.second, ' ')) secrets.emplace_back(word);
+  }
+  const auto add_encoded = [&](std::string_view text) {
+    secrets.insert(secrets.end(), {std::string(text), percent_decoded(text)});
+  };
+  const auto [path, query] = cut(target, "?");
+  for (const std::string_view segment : split(path, '/')) {
+    if (segment.size() > longest_plain_segment) add_encoded(segment);
+  }
+  for (const std::string_view item : split(query, '&')) add_encoded(item.contains('=') ? cut(item, "=").second : item);
+  std::erase(secrets, "");
+  return secrets;
+}
+
 }  // namespace
 
 bool OtlpSettings::turned_off() {
@@ -163,21 +184,21 @@ Result<net::Server> OtlpSettings::server_now() const {
   return now;
 }
 
-std::string OtlpSettings::without_secrets(std::string text) const {
-  std::vector<std::string_view> secrets;
-  for (const auto& header : headers) std::ranges::copy(split(header.second, ' '), std::back_inserter(secrets));
-  for (const std::string_view item : split(cut(server.path_prefix, "?").second, '&'))
-    secrets.push_back(cut(item, "=").second);
-  for (const std::string_view secret : secrets) {
-    if (secret.empty()) continue;
-    for (std::size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + secret.size()))
-      text.replace(at, secret.size(), secret.size(), '*');
+std::string OtlpSettings::without_secrets(std::string_view text) const {
+  text = shortened(text, longest_quote);
+  // Secrets are sought in `text`, where the stars for a short one cannot hide a longer one.
+  std::string masked(text);
+  for (const std::string& secret : secrets_in(headers, server.path_prefix)) {
+    const std::size_t size = std::min(secret.size(), telling_part);
+    for (std::size_t at = 0; at + size <= text.size(); ++at) {
+      if (secret.contains(text.substr(at, size))) masked.replace(at, size, size, '*');
+    }
   }
-  return text;
+  return masked;
 }
 
 std::string OtlpSettings::where() const {
-  return fmt::format("http{}://{}{}", server.tls ? "s" : "", server.address.text(), cut(server.path_prefix, "?").first);
+  return fmt::format("http{}://{}", server.tls ? "s" : "", server.address.text());
 }
 
 }  // namespace gpumeter::push

@@ -14,9 +14,10 @@ struct OtlpSettings {
   /// `server` with the certificates as their files have them now, since those get renewed.
   Result<net::Server> server_now() const;
 
-  /// `text` from a receiver, without anything that it may have repeated from the headers or the URL's query.
-  std::string without_secrets(std::string text) const;
+  /// `text` from a receiver, without anything that it may have repeated from the headers or the URL, whole or in part.
+  std::string without_secrets(std::string_view text) const;
 
+  /// Without the path, since some services have their token there.
   std::string where() const;
 
   net::Server server{};

@@ -201,6 +201,27 @@ def test_a_refusal_is_dropped_counted_and_logged_once_without_secrets(node, stat
     assert "hunter2" not in agent.log and "swordfish" not in agent.log
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    "headers, target, repeated",
+    [
+        ("X-Scope-OrgID=1,Authorization=Bearer hunter1swordfish", "", "hunter1swordfish"),
+        ("dsn=https://hunter1swordfish@example.test/2", "", "hunter1swordfish"),
+        ("api-key=hunter1swordfish-and-more", "", "hunter1swordfish"),
+        ("", "/receiver/v1/otlp/hunter1swordfish", "hunter1swordfish"),
+        ("", "?key=%68unter%2Bswordfish", "hunter+swordfish"),
+        ("", "?hunter1swordfish", "hunter1swordfish"),
+    ],
+    ids=["holds another", "inside a value", "cut short", "path", "decoded", "no key"],
+)
+def test_no_form_of_a_secret_is_logged(node, headers, target, repeated):
+    with Collector(usual=(401, field(2, f"token {repeated} is wrong"), {})) as collector:
+        variables = {"OTEL_EXPORTER_OTLP_HEADERS": headers, "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url + target}
+        agent = one_gpu(node).start("--otlp", "--log.level=debug", environment=variables)
+        wait_for(lambda: "is wrong" in agent.log)
+    assert f"token {'*' * len(repeated)} is wrong" in agent.log and "swordfish" not in agent.log
+
+
 def test_a_partial_success_is_counted_and_not_sent_again(node):
     partly = 200, field(1, b"\x08\x07", field(2, "too old")), {}
     advice = 200, field(1, field(2, "consider deltas")), {}
