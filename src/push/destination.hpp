@@ -35,6 +35,9 @@ class Destination {
   /// Sends `snapshot`, unless that is null, and whatever is due again. Nothing if it neither tried nor dropped any.
   virtual std::optional<Outcome> push(const Snapshot* snapshot) = 0;
 
+  /// The agent is ending, so whatever may be sent again is due now.
+  virtual void hurry() {}
+
   const Plan plan;
 };
 

@@ -46,6 +46,8 @@ class Otlp : public Destination {
     return outcome;
   }
 
+  void hurry() override { retry_at_ = told_to_wait_until_; }
+
  private:
   /// Returns how many points had to make room.
   std::uint64_t enqueue(const Snapshot& snapshot) {
@@ -94,7 +96,8 @@ class Otlp : public Destination {
   Outcome try_later(const std::string& why, Seconds at_least = 0) {
     back_off_ = std::clamp(2 * back_off_, first_back_off, longest_back_off);
     const Seconds jittered = back_off_ * std::uniform_real_distribution(0.5, 1.0)(random_);
-    retry_at_ = steady_now() + std::max(jittered, std::min(at_least, longest_retry_after));
+    told_to_wait_until_ = steady_now() + std::min(at_least, longest_retry_after);
+    retry_at_ = std::max(steady_now() + jittered, told_to_wait_until_);
     return {"trying again later: " + why};
   }
 
@@ -104,6 +107,7 @@ class Otlp : public Destination {
   std::deque<otlp::Request> queue_;
   std::size_t queued_bytes_ = 0;
   Seconds retry_at_ = 0;
+  Seconds told_to_wait_until_ = 0;
   Seconds back_off_ = 0;
   bool has_advised_ = false;
   std::minstd_rand random_{std::random_device()()};

@@ -29,13 +29,15 @@ class Pushers::Pusher {
     await([](const Snapshot& snapshot) { return !snapshot.attribution.settling; }, patience_with_owners);
     has_begun_ = true;
     Seconds due = steady_now();
-    for (bool is_last = false; !is_last;) {
-      is_last = !alarm_.sleep_until(std::min(due, retry_at_));
+    while (alarm_.sleep_until(std::min(due, retry_at_))) {
       const Seconds now = steady_now();
       const bool is_due = now >= due;
       if (is_due) due = std::max(due + plan.interval, now + (plan.interval / 2));
-      if (const auto outcome = destination_->push(is_due || is_last ? unseen().get() : nullptr)) note(*outcome);
+      push(is_due ? unseen() : nullptr);
     }
+    destination_->hurry();
+    push(unseen());
+    while (retry_at_ <= steady_now()) push(nullptr);
     ended_.ring();
   }
 
@@ -73,6 +75,10 @@ class Pushers::Pusher {
     SnapshotPtr snapshot = latest();
     if (!snapshot || steady_now() > snapshot->good_until) return nullptr;
     return std::exchange(pushed_at_, snapshot->taken_at) == snapshot->taken_at ? nullptr : snapshot;
+  }
+
+  void push(const SnapshotPtr& snapshot) {
+    if (const auto outcome = destination_->push(snapshot.get())) note(*outcome);
   }
 
   void note(const Outcome& outcome) {

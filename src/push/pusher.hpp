@@ -11,7 +11,7 @@ class Pushers {
   Pushers(const Pushers&) = delete;
   Pushers& operator=(const Pushers&) = delete;
 
-  /// Pushes once more, so that the last increases are not lost, but waits a second at most.
+  /// Pushes once more, with all that is queued, so that the last increases are not lost, but waits a second at most.
   ~Pushers();
 
   /// Call with each new Snapshot.

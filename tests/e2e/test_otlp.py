@@ -259,6 +259,24 @@ def test_the_first_push_is_at_once_and_the_last_at_the_end(node):
         assert len(collector.first(2)) == len(collector.requests)
 
 
+def test_the_end_cuts_a_back_off_short_and_empties_the_queue(node):
+    with Collector(*[(503, b"", {})] * 3) as collector:
+        agent = push(one_gpu(node), collector, every="1h", interval=0.2)
+        refused = collector.first(3)[-1]
+        agent.stop()
+        assert len(collector.requests) == 5
+    again, last = collector.requests[3:]
+    assert again.body == refused.body
+    assert decode(last)[0].points[0].time > decode(again)[0].points[0].time
+
+
+def test_the_end_does_not_cut_retry_after_short(node):
+    with Collector((429, b"", {"Retry-After": "3600"})) as collector:
+        agent = push(one_gpu(node), collector)
+        wait_for(lambda: "HTTP 429" in agent.log)
+        assert (agent.stop(), len(collector.requests)) == (0, 1)
+
+
 @pytest.mark.parametrize(
     "flag, variables, cause",
     [
