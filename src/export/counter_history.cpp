@@ -45,7 +45,7 @@ CounterHistory::Counter& CounterHistory::observe(std::string_view name, LabelSet
   const bool has_own_start = start.kind >= Start::Kind::known;
   if (is_new) {
     counter = first_sight(value, start);
-  } else if (value < counter.value || (start.time > counter.given.time && start.time > counter.seen_at)) {
+  } else if (value < counter.value || start.time != counter.given.time) {
     counter.start = has_own_start ? start.time : counter.seen_at;
     counter.unsent += value;
   } else {

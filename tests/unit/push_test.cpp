@@ -79,6 +79,17 @@ TEST(CounterHistory, DoesNotCountAgainWhatItHasForgotten) {
   EXPECT_EQ(history.observe("new", {}, 5, {Start::Kind::known, 2990}).unsent, 5);
 }
 
+/// An account starts with the first interval that it covers, which may be before its namesake was last pushed.
+TEST(CounterHistory, TakesAnyOtherStartForARestart) {
+  CounterHistory history;
+  history.begin(1000);
+  history.observe("held", {}, 5, {Start::Kind::known, 695}).unsent = 0;
+  history.begin(1015);
+  const auto& counter = history.observe("held", {}, 17, {Start::Kind::known, 998});
+  EXPECT_EQ(counter.unsent, 17);
+  EXPECT_EQ(counter.start, 998);
+}
+
 TEST(Conversation, LeavesAGapAndThenRetiresWhatIsGone) {
   netdata::Conversation conversation(1, 100);
   std::vector<netdata::Chart> charts{{"a.b", "Title", "W", "family", "a.c", "line", {{"x", "x", 1}, {"y", "y", 2}}}};
