@@ -170,6 +170,13 @@ def test_it_waits_for_a_driver_and_ends_when_nobody_reads(node):
             plugin.kill()
 
 
+def test_a_long_period_is_no_long_silence(node):
+    """Newer Netdatas end a plugin that says nothing for two minutes."""
+    with Plugin(node.load(gpus=[steady_gpu(0)]), "3600") as plugin:
+        wait_for(lambda: plugin.file.read_text().endswith("END\n\n\n"), "a second empty line", 60)
+    assert plugin.file.read_text().count("BEGIN nv.load") == 1
+
+
 @pytest.mark.parametrize("name", ["h100-mig", "geforce", "p100"])
 def test_golden_output(node, name):
     def declarations_and_a_period():

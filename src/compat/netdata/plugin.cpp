@@ -28,22 +28,32 @@ nvMemFactor and legacy. FLAGS are those under Host in `gpumeter serve --help`, s
 constexpr std::size_t most_workloads = 256;
 constexpr Seconds patience_at_start = 5;
 
+/// Newer Netdatas end a plugin that says nothing for two minutes.
+constexpr Seconds longest_silence = 10;
+
 /// A period's lines follow its sample at once, since Netdata takes them to be of that moment.
 Result<> converse(views::DriverReader& reader, const NvConf& conf, int stop_fd) {
   netdata::Conversation conversation(conf.update_every, conf.priority);
   const Seconds period = conf.update_every;
+  Seconds last_taken_at = 0;
+  Seconds due = 0;
+  const auto is_next_round = [&](const Snapshot& next) {
+    const auto is_new = [&](const Gpu& gpu) { return gpu.up() && gpu.sample_age < period / 2; };
+    return next.taken_at - last_taken_at > period / 2 && std::ranges::any_of(next.gpus, is_new);
+  };
   auto snapshot = reader.until(&Snapshot::has_every_gpu, steady_now() + patience_at_start, stop_fd);
   while (snapshot && *snapshot) {
     const Seconds now = steady_now();
+    std::string lines;
+    if (now >= due || is_next_round(**snapshot)) {
+      lines = conversation.update(netdata::charts_of(**snapshot, conf.memory_factor), now);
+      last_taken_at = (*snapshot)->taken_at;
+      due = now + (1.4 * period);
+    }
     // The empty line shows Netdata that the plugin lives, and the plugin that Netdata does.
-    const int error =
-        write_output(conversation.update(netdata::charts_of(**snapshot, conf.memory_factor), now) + "\n", stop_fd);
+    const int error = write_output(lines + "\n", stop_fd);
     if (error != 0) return error == EPIPE ? Result<>() : failure("cannot write: {}", errno_text(error));
-    const auto is_next_round = [&](const Snapshot& next) {
-      const auto is_new = [&](const Gpu& gpu) { return gpu.up() && gpu.sample_age < period / 2; };
-      return next.taken_at - (*snapshot)->taken_at > period / 2 && std::ranges::any_of(next.gpus, is_new);
-    };
-    snapshot = reader.until(is_next_round, now + (1.4 * period), stop_fd);
+    snapshot = reader.until(is_next_round, std::min(due, now + longest_silence), stop_fd);
   }
   return outcome_of(snapshot);
 }
