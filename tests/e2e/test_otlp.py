@@ -201,6 +201,27 @@ def test_a_refusal_is_dropped_counted_and_logged_once_without_secrets(node, stat
     assert "hunter2" not in agent.log and "swordfish" not in agent.log
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    "headers, target, repeated",
+    [
+        ("X-Scope-OrgID=1,Authorization=Bearer hunter1swordfish", "", "hunter1swordfish"),
+        ("dsn=https://hunter1swordfish@example.test/2", "", "hunter1swordfish"),
+        ("api-key=hunter1swordfish-and-more", "", "hunter1swordfish"),
+        ("", "/receiver/v1/otlp/hunter1swordfish", "hunter1swordfish"),
+        ("", "?key=%68unter%2Bswordfish", "hunter+swordfish"),
+        ("", "?hunter1swordfish", "hunter1swordfish"),
+    ],
+    ids=["holds another", "inside a value", "cut short", "path", "decoded", "no key"],
+)
+def test_no_form_of_a_secret_is_logged(node, headers, target, repeated):
+    with Collector(usual=(401, field(2, f"token {repeated} is wrong"), {})) as collector:
+        variables = {"OTEL_EXPORTER_OTLP_HEADERS": headers, "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url + target}
+        agent = one_gpu(node).start("--otlp", "--log.level=debug", environment=variables)
+        wait_for(lambda: "is wrong" in agent.log)
+    assert f"token {'*' * len(repeated)} is wrong" in agent.log and "swordfish" not in agent.log
+
+
 def test_a_partial_success_is_counted_and_not_sent_again(node):
     partly = 200, field(1, b"\x08\x07", field(2, "too old")), {}
     advice = 200, field(1, field(2, "consider deltas")), {}
@@ -236,6 +257,24 @@ def test_the_first_push_is_at_once_and_the_last_at_the_end(node):
         after_rounds(agent, 2)
         agent.stop()
         assert len(collector.first(2)) == len(collector.requests)
+
+
+def test_the_end_cuts_a_back_off_short_and_empties_the_queue(node):
+    with Collector(*[(503, b"", {})] * 3) as collector:
+        agent = push(one_gpu(node), collector, every="1h", interval=0.2)
+        refused = collector.first(3)[-1]
+        agent.stop()
+        assert len(collector.requests) == 5
+    again, last = collector.requests[3:]
+    assert again.body == refused.body
+    assert decode(last)[0].points[0].time > decode(again)[0].points[0].time
+
+
+def test_the_end_does_not_cut_retry_after_short(node):
+    with Collector((429, b"", {"Retry-After": "3600"})) as collector:
+        agent = push(one_gpu(node), collector)
+        wait_for(lambda: "HTTP 429" in agent.log)
+        assert (agent.stop(), len(collector.requests)) == (0, 1)
 
 
 @pytest.mark.parametrize(
