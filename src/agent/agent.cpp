@@ -7,6 +7,7 @@
 #include "base/footprint.hpp"
 #include "base/host_name.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace gpumeter {
 namespace {
@@ -22,8 +23,8 @@ void report(const DriverStatus& driver) {
   if (driver.state != DriverState::ok)
     return log::report(is_resting(driver.state) ? log::Level::info : log::Level::warn, "driver",
                        fmt::format("{}: {}", name_of(driver.state), driver.detail));
-  log::info("driver", fmt::format("{} GPU{} on driver {}{}", driver.gpu_count, driver.gpu_count == 1 ? "" : "s",
-                                  driver.version, driver.simulated ? " (SIMULATED: no reading is real)" : ""));
+  log::info("driver", fmt::format("{} on driver {}{}", counted(driver.gpu_count, "GPU"), driver.version,
+                                  driver.simulated ? " (SIMULATED: no reading is real)" : ""));
 }
 
 /// The probe may think that all is well while every one of its GPUs is stuck.

@@ -17,7 +17,7 @@ class Agent {
 
   /// Waits for the next thing to do, for one of `others` or until `deadline`, and does it. Fails only if the simulator
   /// cannot read its scenario.
-  Result<> step(std::span<pollfd> others, Seconds deadline = 1e18);
+  Result<> step(std::span<pollfd> others, Seconds deadline = never);
 
   void want(const ReadingSet& readings);
 

@@ -15,7 +15,6 @@ namespace {
 
 /// A driver that gives new junk for a UUID each time must not grow the table for ever.
 constexpr std::size_t most_records = 256;
-constexpr Seconds never = 1e18;
 
 /// Names the readings that the driver refused or got wrong. Returns how many were junk.
 unsigned report_problems(const Identity& identity, const Readings& readings) {
@@ -42,7 +41,7 @@ void report_state(const Gpu& gpu) {
   if (gpu.state == GpuState::no_driver || is_resting(gpu.state)) return;
   const auto topic = fmt::format("GPU {} {}", gpu.identity.index, gpu.identity.uuid);
   if (gpu.up()) return log::recovered(topic, "up again");
-  log::warn(topic, fmt::format("{}{}{}", name_of(gpu.state), gpu.failed_call.empty() ? "" : " in ", gpu.failed_call));
+  log::warn(topic, gpu.state_text());
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ class SleepWatch {
   explicit SleepWatch(const AgentConfig& config) : config_(config), bus_(config.paths.sysfs) {}
 
   /// Call `wants_rest` by then.
-  Seconds next_check() const { return config_.needs.health ? check_at_ : 1e18; }
+  Seconds next_check() const { return config_.needs.health ? check_at_ : never; }
   bool wants_rest(Seconds now);
 
   /// `in_demand` says that someone is watching the readings.

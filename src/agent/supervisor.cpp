@@ -14,7 +14,6 @@ constexpr double most_patience = 8;
 
 /// With this many stuck in the kernel, one more would only join them.
 constexpr std::size_t most_unkillable = 2;
-constexpr Seconds never = 1e18;
 
 void add_costs(std::array<CallCost, nvml::function_count>& sums, const probe::Board& board) {
   for (std::size_t i = 0; i < sums.size(); ++i) {

@@ -6,6 +6,9 @@ namespace gpumeter {
 
 using Seconds = double;
 
+/// Later than any reading of either clock.
+constexpr Seconds never = 1e18;
+
 /// For intervals and deadlines. All processes of a host share it, so the probe's times mean the same in the agent.
 inline Seconds steady_now() {
   return std::chrono::duration<Seconds>(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -92,6 +92,10 @@ Result<> write_file(const std::string& path, std::string_view content) {
   return failure("cannot write {}: {}", path, errno_text(code));
 }
 
+std::vector<DirectoryEntry> entries_of(const std::string& path) {
+  return list_directory(path).value_or(std::vector<DirectoryEntry>{});
+}
+
 std::expected<std::vector<DirectoryEntry>, FileError> list_directory(const std::string& path) {
   std::vector<DirectoryEntry> entries;
   std::error_code error;

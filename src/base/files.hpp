@@ -40,6 +40,9 @@ struct DirectoryEntry {
 
 std::expected<std::vector<DirectoryEntry>, FileError> list_directory(const std::string& path);
 
+/// Empty if it cannot be read.
+std::vector<DirectoryEntry> entries_of(const std::string& path);
+
 /// `path` below `root`, whether or not `path` is absolute.
 std::string under(std::string_view root, std::string_view path);
 

@@ -60,7 +60,7 @@ std::string subject_of(const Finding& finding, bool several) {
 /// Why a GPU that has no problem has no readings either.
 std::string state_text(const Finding& finding) {
   if (finding.gpu == nullptr) return std::string(name_of(finding.host.snapshot->driver.state));
-  return finding.gpu->up() ? "" : views::state_text(*finding.gpu);
+  return finding.gpu->up() ? "" : finding.gpu->state_text();
 }
 
 /// Schedulers keep only the start of what a check prints, so the first line has the worst problem.

@@ -18,7 +18,7 @@ constexpr Seconds time_to_answer = 2;
 std::vector<std::string> folders_to_ask(const HostOptions& options) {
   auto folders = runtime_folders(options);
   if (geteuid() != 0 || !options.runtime.empty()) return folders;
-  for (const DirectoryEntry& user : list_directory("/run/user").value_or(std::vector<DirectoryEntry>{}))
+  for (const DirectoryEntry& user : entries_of("/run/user"))
     folders.push_back(fmt::format("/run/user/{}/gpumeter", user.name));
   return folders;
 }

@@ -21,8 +21,7 @@ using Page = Site::Page;
 std::string_view why_not_ready(const Snapshot& snapshot) {
   const DriverStatus& driver = snapshot.driver;
   if (driver.state != DriverState::ok) return is_resting(driver.state) ? "" : name_of(driver.state);
-  const auto is_well = [](const Gpu& gpu) { return gpu.up() || is_resting(gpu.state); };
-  return driver.gpu_count == 0 || std::ranges::any_of(snapshot.gpus, is_well) ? "" : "no GPU is up";
+  return driver.gpu_count > 0 && std::ranges::all_of(snapshot.gpus, &Gpu::down) ? "no GPU is up" : "";
 }
 
 net::Response link_page(const Site& site) {
@@ -108,8 +107,9 @@ Endpoints::Document Endpoints::metrics_format(const net::Request& request) const
 }
 
 net::Response Endpoints::serve(Document document, const net::Request& request) {
-  if (SnapshotPtr snapshot = latest_.get(); snapshot != rendered_) {
-    rendered_ = std::move(snapshot);
+  const SnapshotPtr snapshot = latest_.get();
+  if (snapshot != rendered_.lock()) {
+    rendered_ = snapshot;
     cache_ = {};
     drafted_.reset();
   }
@@ -118,7 +118,7 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
   Bodies& bodies = cache_.at(index);
   net::Body& body = compress ? bodies.compressed : bodies.plain;
   if (!body) {
-    if (!bodies.plain && std::exchange(drafted_, document) != document) render(document);
+    if (!bodies.plain && std::exchange(drafted_, document) != document) render(*snapshot, document);
     const std::string& text = bodies.plain ? *bodies.plain : draft_;
     body = std::make_shared<const std::string>(compress ? gzip_.compress(text) : text);
     give_back_large_draft();
@@ -129,16 +129,16 @@ net::Response Endpoints::serve(Document document, const net::Request& request) {
   return {200, content_types.at(index), body, compress};
 }
 
-void Endpoints::render(Document document) {
+void Endpoints::render(const Snapshot& snapshot, Document document) {
   draft_.clear();
   draft_.reserve(std::exchange(given_back_, 0));
   if (document == Document::json || document == Document::history) {
     JsonWriter json(draft_);
-    document == Document::json ? write_json(*rendered_, json) : write_json(latest_.history, json);
+    document == Document::json ? write_json(snapshot, json) : write_json(latest_.history, json);
     draft_ += '\n';
   } else {
     TextExposition out(draft_, document == Document::open_metrics ? TextFormat::open_metrics : TextFormat::prometheus);
-    for (const auto& vocabulary : vocabularies_) vocabulary->write(*rendered_, out);
+    for (const auto& vocabulary : vocabularies_) vocabulary->write(snapshot, out);
     out.finish();
   }
 }

@@ -32,14 +32,14 @@ class Endpoints {
 
   Document metrics_format(const net::Request& request) const;
   net::Response serve(Document document, const net::Request& request);
-  void render(Document document);
+  void render(const Snapshot& snapshot, Document document);
   void give_back_large_draft();
 
   LatestSnapshot& latest_;
   Site site_;
   std::mutex mutex_;  // guards the next two
   Vocabularies vocabularies_;
-  SnapshotPtr rendered_;
+  std::weak_ptr<const Snapshot> rendered_;  // the agent frees it, so that no scrape waits for that
   std::array<Bodies, 4> cache_;
   std::string draft_;  // kept, so that rendering touches no fresh pages
   std::size_t given_back_ = 0;

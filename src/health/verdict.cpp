@@ -18,13 +18,11 @@ struct Flag {
   const char* text;
 };
 
-constexpr Part uncorrected_volatile = 2;
-
 // clang-format off
 const auto flags = std::to_array<Flag>({
   {Reading::remap_failed, "remap_failed", replace, "A memory row could not be remapped"},
   {Reading::sram_threshold_exceeded, "sram_errors", replace, "Too many uncorrected SRAM errors"},
-  {{Reading::ecc_error_sum, uncorrected_volatile}, "ecc_uncorrected", reset, "Uncorrected memory errors since the last reset"},
+  {{Reading::ecc_error_sum, ecc::uncorrected_volatile}, "ecc_uncorrected", reset, "Uncorrected memory errors since the last reset"},
   {Reading::remap_pending, "remap_pending", reset, "A bad memory row stays in use until the next reset"},
   {Reading::retirement_pending, "retirement_pending", reset, "A bad memory page stays in use until the next reset"},
 });

@@ -189,8 +189,6 @@ class Partition {
   double mps_share_ = 0;
 };
 
-std::optional<double> optional(const Value& value) { return value ? std::optional(*value) : std::nullopt; }
-
 std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& increases, Seconds watched) {
   const Readings& readings = sample.readings;
   std::vector<Partition> partitions;
@@ -200,7 +198,7 @@ std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& i
                                              .processes_known = readings.get(Reading::process_count).has_value(),
                                              .shares_known = readings.get(Reading::process_shares).has_value(),
                                              .busy_known = readings.get(Reading::busy).has_value(),
-                                             .utilization = optional(mean ? mean : readings.get(Reading::utilization)),
+                                             .utilization = if_known(mean ? mean : readings.get(Reading::utilization)),
                                              .busy = increases.busy.within(watched)});
     return partitions;
   }
@@ -217,7 +215,7 @@ std::vector<Partition> partitions_of(const GpuSample& sample, const Increases& i
         .weight = weight,
         .processes_known = slice.readings.get(Reading::process_count).has_value(),
         .busy_known = slice.weight && slice.readings.get(Reading::busy),
-        .utilization = optional(slice.readings.get(Reading::graphics_activity)),
+        .utilization = if_known(slice.readings.get(Reading::graphics_activity)),
         .busy = busy == increases.slice_busy.end() ? 0 : busy->second.within(watched) * slice.weight.value_or(0)});
   }
   // A slice that is unreadable or of unknown size is somewhere in the rest, which then cannot be called idle.

@@ -1,5 +1,6 @@
 #include "ledger/meters.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "model/owner.hpp"
@@ -49,25 +50,34 @@ std::optional<Rise> Meters::BusyMeter::advance(Readings& readings, const GpuSamp
 Increases Meters::apply(GpuSample& sample) {
   Increases increases;
   apply_driver_meters(sample, increases);
-  if (!meters_.contains(Reading::energy)) integrate_power(sample, increases);
+  if (energy_meter() == nullptr) integrate_power(sample, increases);
   apply_busy(sample, increases);
   return increases;
 }
 
+const Meter* Meters::energy_meter() const {
+  const auto found = std::ranges::find(meters_, Slot(Reading::energy), &std::pair<Slot, Meter>::first);
+  return found != meters_.end() ? &found->second : nullptr;
+}
+
 std::optional<double> Meters::believed_joules() const {
-  const auto meter = meters_.find(Reading::energy);
-  return meter != meters_.end() ? std::optional(meter->second.raw()) : std::nullopt;
+  const Meter* meter = energy_meter();
+  return meter != nullptr ? std::optional(meter->raw()) : std::nullopt;
 }
 
 void Meters::apply_driver_meters(GpuSample& sample, Increases& increases) {
   std::array<std::optional<double>, direction::size> nvlink_speeds;
+  auto place = meters_.begin();
   sample.readings.transform([&](const Readings::Entry& entry) {
     const ReadingInfo& about = info(entry.slot.reading);
     if (about.kind != Kind::meter || entry.slot.reading == Reading::busy) return entry.value;
     const bool energy = entry.slot.reading == Reading::energy;
     const bool continues_integral = energy && last_watts_;
     const double start = from_zero_ || continues_integral ? (energy ? integrated_joules_ : 0) : entry.value;
-    Meter& meter = meters_.try_emplace(entry.slot, entry.value, start, sample.taken_at).first->second;
+    while (place != meters_.end() && place->first < entry.slot) ++place;
+    if (place == meters_.end() || place->first != entry.slot)
+      place = meters_.emplace(place, entry.slot, Meter(entry.value, start, sample.taken_at));
+    Meter& meter = place->second;
     const Rise increase = meter.advance(entry.value, sample.taken_at, about.unit.fastest_rise);
     if (energy) increases.joules = increase;
     if (entry.slot.reading == Reading::nvlink_traffic && increase.over > 0)

@@ -77,13 +77,14 @@ class Meters {
     std::optional<Rise> advance(Readings& readings, const GpuSample& sample);
   };
 
+  const Meter* energy_meter() const;
   void apply_driver_meters(GpuSample& sample, Increases& increases);
   void integrate_power(GpuSample& sample, Increases& increases);
   void apply_busy(GpuSample& sample, Increases& increases);
 
   bool from_zero_;
   bool has_jumped_ = false;
-  std::map<Slot, Meter> meters_;
+  std::vector<std::pair<Slot, Meter>> meters_;  // in the order of a sample's readings
   BusyMeter busy_;
   std::map<unsigned, BusyMeter> slice_busy_;
   double integrated_joules_ = 0;

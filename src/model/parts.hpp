@@ -95,7 +95,13 @@ enum : Part { corrected, uncorrected };
 // NOLINTEND(performance-enum-size)
 
 namespace ecc {
-constexpr unsigned kinds = 4;      ///< severity by scope
+// Severity by scope.
+constexpr unsigned corrected_volatile = 0;
+constexpr unsigned corrected_aggregate = 1;
+constexpr unsigned uncorrected_volatile = 2;
+constexpr unsigned uncorrected_aggregate = 3;
+constexpr unsigned kinds = 4;
+
 constexpr unsigned locations = 9;  ///< NVML's eight, then `unknown`
 constexpr unsigned unknown_location = 8;
 constexpr Part part(unsigned kind, unsigned location) { return static_cast<Part>((kind * locations) + location); }

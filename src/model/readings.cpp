@@ -1,7 +1,6 @@
 #include "model/readings.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace gpumeter {
 

@@ -28,6 +28,8 @@ std::string_view name_of(Absence absence);
 
 using Value = std::expected<double, Absence>;
 
+inline std::optional<double> if_known(const Value& value) { return value ? std::optional(*value) : std::nullopt; }
+
 /// The readings of one GPU, slice or unit: each a plausible value in base units, or the reason for its absence.
 /// What the hardware does not support has no entry.
 class Readings {

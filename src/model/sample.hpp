@@ -100,6 +100,8 @@ struct ProcessSample {
   std::optional<unsigned> gpu_instance{};
   std::optional<double> memory{};
   std::optional<Shares> shares{};
+
+  bool computes() const { return (lists & (compute | mps)) != 0; }
 };
 
 /// A MIG GPU instance. Its compute instances share its memory and its activity.

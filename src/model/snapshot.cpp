@@ -2,6 +2,10 @@
 
 namespace gpumeter {
 
+std::string Gpu::state_text() const {
+  return std::string(name_of(state)) + (failed_call.empty() ? "" : " in " + failed_call);
+}
+
 Value Gpu::load() const {
   if (slices.empty()) return readings.get(Reading::utilization);
   double sum = 0;
@@ -23,8 +27,7 @@ bool Snapshot::has_every_gpu() const {
 
 bool Snapshot::has_failure() const {
   if (driver.state != DriverState::ok) return driver.state != DriverState::starting && !is_resting(driver.state);
-  const auto up = static_cast<std::size_t>(
-      std::ranges::count_if(gpus, [](const Gpu& gpu) { return gpu.up() || is_resting(gpu.state); }));
+  const std::size_t up = gpus.size() - static_cast<std::size_t>(std::ranges::count_if(gpus, &Gpu::down));
   return up < std::min<std::size_t>(gpus.size(), driver.gpu_count);
 }
 

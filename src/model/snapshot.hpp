@@ -78,6 +78,12 @@ struct Gpu {
 
   bool up() const { return state == GpuState::up; }
 
+  /// Neither up nor left alone on purpose.
+  bool down() const { return !up() && !is_resting(state); }
+
+  /// "stalled in nvmlDeviceGetPowerUsage", or only the state where no call is to blame.
+  std::string state_text() const;
+
   /// Its utilisation; under MIG, its slices' activity by their size.
   Value load() const;
 

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <nghttp2/nghttp2.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
@@ -11,8 +10,8 @@
 #include <memory>
 #include <optional>
 
-#include "base/fd.hpp"
 #include "base/text.hpp"
+#include "base/unix_socket.hpp"
 
 namespace gpumeter::net {
 namespace {
@@ -30,18 +29,6 @@ std::size_t declared_length(std::string_view frame) {
   std::uint32_t length = 0;
   std::memcpy(&length, &frame[1], sizeof length);
   return ntohl(length);
-}
-
-Result<Fd> connect_to(const std::string& path) {
-  sockaddr_un address{};
-  address.sun_family = AF_UNIX;
-  if (path.size() >= sizeof address.sun_path) return failure("the path is too long for a socket");
-  path.copy(address.sun_path, path.size());
-  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!connection || connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    return std::unexpected(errno_text());
-  }
-  return connection;
 }
 
 class Stream {
@@ -168,7 +155,7 @@ class Stream {
 
 Result<GrpcReply> grpc_call(const GrpcCall& call) {
   auto socket = connect_to(call.socket_path);
-  if (!socket) return std::unexpected(socket.error());
+  if (!socket) return std::unexpected(errno_text(socket.error()));
   return Stream(call, std::move(*socket)).run();
 }
 

@@ -34,4 +34,8 @@ std::optional<std::string> gunzip(std::string_view bytes, std::size_t limit) {
   return result == LIBDEFLATE_SUCCESS ? std::optional(std::move(text)) : std::nullopt;
 }
 
+std::optional<std::string> unpacked(std::string body, std::size_t limit) {
+  return body.starts_with("\x1F\x8B") ? gunzip(body, limit) : std::optional(std::move(body));
+}
+
 }  // namespace gpumeter::net

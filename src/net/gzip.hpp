@@ -25,4 +25,7 @@ class Gzip {
 /// Nothing if it is damaged, or would be over `limit` bytes.
 std::optional<std::string> gunzip(std::string_view bytes, std::size_t limit);
 
+/// Likewise for the body of a reply, which the server need not have compressed.
+std::optional<std::string> unpacked(std::string body, std::size_t limit);
+
 }  // namespace gpumeter::net

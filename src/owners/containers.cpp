@@ -1,10 +1,12 @@
 #include "owners/containers.hpp"
 
+#include "net/json.hpp"
 #include "owners/cgroup.hpp"
-#include "owners/json.hpp"
 
 namespace gpumeter::owners {
 namespace {
+
+using net::Json;
 
 using Found = Result<std::optional<Owner>>;
 
@@ -23,17 +25,17 @@ Found from_inspection(Json container) {
 
 Found from_docker_files(const Config& config, const std::string& id) {
   const auto record =
-      read_json(under(config.paths.rootfs, fmt::format("var/lib/docker/containers/{}/config.v2.json", id)));
+      net::read_json(under(config.paths.rootfs, fmt::format("var/lib/docker/containers/{}/config.v2.json", id)));
   return record ? from_inspection(Json(*record)) : std::unexpected(record.error());
 }
 
 Found from_podman_list(const std::string& path, const std::string& id) {
-  const auto list = read_json(path);
+  const auto list = net::read_json(path);
   if (!list) return std::unexpected(list.error());
   for (const Json container : Json(*list).items()) {
     const auto names = container["names"].items();
     if (container["id"].text() != id || names.empty()) continue;
-    const auto metadata = parse_json(container["metadata"].text()).value_or(nullptr);
+    const auto metadata = net::parse_json(container["metadata"].text()).value_or(nullptr);
     return Owner{{.kind = OwnerKind::container, .container = names.front().text()},
                  {.image = Json(metadata)["image-name"].text()}};
   }
@@ -95,7 +97,7 @@ class Finder {
   Found from_socket(const std::string& path, const std::string& id) {
     std::erase_if(resting_, [](const auto& entry) { return steady_now() > entry.second.first; });
     if (const auto rest = resting_.find(path); rest != resting_.end()) return std::unexpected(rest->second.second);
-    const auto reply = get_json({.socket_path = path}, fmt::format("/containers/{}/json", id), socket_timeout);
+    const auto reply = net::get_json({.socket_path = path}, fmt::format("/containers/{}/json", id), socket_timeout);
     if (reply && (reply->status == 200 || reply->status == 404)) return from_inspection(Json(reply->body));
     const auto problem = fmt::format("{}: {}", path, reply ? fmt::format("HTTP {}", reply->status) : reply.error());
     resting_[path] = {steady_now() + rest_after_failure, problem};

@@ -77,7 +77,6 @@ class Lookup {
   static constexpr std::string_view stuck = "no answer within 5 s";
   static constexpr Seconds first_pause = 0.5;
   static constexpr Seconds longest_pause = 60;
-  static constexpr Seconds never = 1e18;
 
   struct Entry {
     Answer answer;

@@ -105,8 +105,8 @@ std::vector<Process> ProcessTable::describe(const GpuSample& sample) const {
       continue;
     }
     const Entry& entry = found->second;
-    processes.push_back({use, entry.claim->owner, role_of(entry.stat.command, use), valid_utf8(entry.stat.command),
-                         entry.user, entry.gone ? std::nullopt : entry.cpu,
+    processes.push_back({use, entry.claim->owner, role_of(entry.stat.command, use), entry.stat.command, entry.user,
+                         entry.gone ? std::nullopt : entry.cpu,
                          entry.gone ? std::nullopt : std::optional(entry.stat.resident_bytes)});
   }
   return processes;

@@ -35,7 +35,7 @@ std::optional<ProcessStat> parse_stat(std::string_view text) {
   static const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
   constexpr std::uint64_t exiting_flag = 4;
   return ProcessStat{
-      .command = std::string(text.substr(open + 1, close - open - 1)),
+      .command = valid_utf8(text.substr(open + 1, close - open - 1)),
       .start_time = *start_time,
       .cpu_seconds = static_cast<double>(number(14).value_or(0) + number(15).value_or(0)) / ticks_per_second,
       .resident_bytes = bytes_in(number(24).value_or(0)),
@@ -97,11 +97,10 @@ bool Procfs::is_foreign() const {
 
 bool Procfs::has_gpu_open(std::uint32_t pid) const {
   const std::string folder = path(pid, "fd");
-  return std::ranges::any_of(list_directory(folder).value_or(std::vector<DirectoryEntry>{}),
-                             [&](const DirectoryEntry& fd) {
-                               const std::string target = link_target(under(folder, fd.name));
-                               return target.contains("/dev/nvidia") || target == "/dev/dxg";
-                             });
+  return std::ranges::any_of(entries_of(folder), [&](const DirectoryEntry& fd) {
+    const std::string target = link_target(under(folder, fd.name));
+    return target.contains("/dev/nvidia") || target == "/dev/dxg";
+  });
 }
 
 }  // namespace gpumeter::owners

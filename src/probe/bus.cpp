@@ -40,7 +40,7 @@ std::string Bus::driver_of(std::string_view device) const {
 
 std::vector<PciAddress> Bus::gpus() const {
   std::vector<PciAddress> found;
-  for (const DirectoryEntry& device : list_directory(devices_).value_or(std::vector<DirectoryEntry>{})) {
+  for (const DirectoryEntry& device : entries_of(devices_)) {
     const auto address = PciAddress::parse(device.name);
     if (!address || !device.name.ends_with(".0") || driver_of(device.name) != "nvidia") continue;
     const bool virtual_function = !link_target(fmt::format("{}/{}/physfn", devices_, device.name)).empty();

@@ -16,7 +16,6 @@ namespace {
 
 /// How long the threads get to leave the driver and shut it down. A stuck one is never waited for beyond that.
 constexpr Seconds grace = 1;
-constexpr Seconds forever = 1e18;
 
 void lower_limit(int resource, rlim_t most) {
   rlimit limit{};
@@ -57,7 +56,7 @@ std::optional<Plan> await_plan(Channel& channel, int signal_fd) {
   std::optional<Plan> newest;
   while (!newest) {
     std::array<pollfd, 2> watched{{{channel.fd(), POLLIN, 0}, {signal_fd, POLLIN, 0}}};
-    if (!poll_until(watched, forever)) continue;
+    if (!poll_until(watched, never)) continue;
     auto messages = channel.receive();
     if (!messages || watched[1].revents != 0) break;
     for (Message& message : *messages) {

@@ -11,7 +11,6 @@ constexpr std::array subjects{modes, inventory, mig,    load, recent, gpm,    pr
                               heat,  power,     clocks, pcie, nvlink, fabric, memory_errors};
 
 constexpr Seconds minute = 60;
-constexpr Seconds never = 1e18;
 
 }  // namespace
 
@@ -45,6 +44,7 @@ void Schedule::want(const ReadingSet& wanted) {
   std::ranges::reverse(tasks_);
   rows_.clear();
   cells_.clear();
+  others_due_ = 0;
   for (Subject& subject : all) {
     for (Row& row : subject.rows) {
       if (asked.has(row.slot.reading)) add(std::move(row));
@@ -70,6 +70,7 @@ void Schedule::add(Row row) {
 
 void Schedule::refresh() {
   for (Cell& cell : cells_) cell.due = 0;
+  others_due_ = 0;
   for (Task& task : tasks_) task.due = 0;
 }
 
@@ -77,13 +78,7 @@ void Schedule::run(Seconds now, Pace pace) {
   interval_ = pace.interval;
   // Rounds start a little late, each by its own amount: what is due before the middle of this one is taken now.
   const Seconds horizon = now + (pace.round / 2);
-  std::vector<Cell*> due;
-  due.reserve(cells_.size());
-  for (Cell& cell : cells_) {
-    if (cell.due > horizon) continue;
-    cell.brake.holds(horizon) ? gpu_.set(cell.slot, std::unexpected(Absence::pending)) : due.push_back(&cell);
-  }
-  run_cells(std::move(due), now);
+  run_cells(due_cells(horizon), now);
 
   for (Task& task : tasks_) {
     if (task.due > horizon) continue;
@@ -101,6 +96,26 @@ void Schedule::run(Seconds now, Pace pace) {
     task.due = next_due(task.group.cadence, outcome, now);
   }
   if (std::exchange(gpu_.changed, false)) refresh();
+}
+
+std::vector<Schedule::Cell*> Schedule::due_cells(Seconds horizon) {
+  if (others_due_ <= horizon) {
+    soon_.clear();
+    for (Cell& cell : cells_) soon_.push_back(&cell);
+    others_due_ = never;
+  }
+  std::erase_if(soon_, [&](const Cell* cell) {
+    const bool can_wait = cell->due > horizon + interval_;
+    if (can_wait) others_due_ = std::min(others_due_, cell->due);
+    return can_wait;
+  });
+  std::vector<Cell*> due;
+  due.reserve(soon_.size());
+  for (Cell* cell : soon_) {
+    if (cell->due > horizon) continue;
+    cell->brake.holds(horizon) ? gpu_.set(cell->slot, std::unexpected(Absence::pending)) : due.push_back(cell);
+  }
+  return due;
 }
 
 void Schedule::run_cells(std::vector<Cell*> due, Seconds now) {

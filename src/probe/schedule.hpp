@@ -46,6 +46,7 @@ class Schedule {
   };
 
   void add(Row row);
+  std::vector<Cell*> due_cells(Seconds horizon);
   void run_cells(std::vector<Cell*> due, Seconds now);
   bool settle(Cell& cell, Value raw, Seconds now);
   void note_denial(std::span<const Reading> readings);
@@ -57,6 +58,8 @@ class Schedule {
   std::optional<ReadingSet> wanted_;
   std::vector<Row> rows_;
   std::vector<Cell> cells_;
+  std::vector<Cell*> soon_;  // most cells are read once a minute or less, so a round looks only at these
+  Seconds others_due_ = 0;
   std::vector<Task> tasks_;
 };
 

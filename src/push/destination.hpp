@@ -13,7 +13,7 @@ struct Outcome {
   std::string problem{};  ///< empty if all was taken. It has nothing that varies, so that it is logged once
   std::string detail{};
   std::uint64_t dropped = 0;
-  Seconds retry_at = 1e18;  ///< on the steady clock
+  Seconds retry_at = never;  ///< on the steady clock
 };
 
 /// Somewhere to push to. Once it is pushed to, one thread has it to itself.

@@ -97,7 +97,7 @@ class Pushers::Pusher {
   }
 
   std::unique_ptr<Destination> destination_;
-  Seconds retry_at_ = 1e18;
+  Seconds retry_at_ = never;
   Seconds pushed_at_ = 0;
   std::set<std::string> problems_;  // since all was last taken
   std::atomic<bool> has_begun_ = false;

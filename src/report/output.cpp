@@ -100,7 +100,7 @@ std::vector<std::string> warnings_about(const Bill& bill, Period period) {
     const double share = bill.missing() / (static_cast<double>(bill.gpus) * period.length());
     lines.push_back(fmt::format("the data has gaps on {}: {} GPU-hours ({}%) are in no row",
                                 counted(bill.gaps.size(), "node"), rounded(bill.missing() / hour),
-                                rounded(share * 100)));
+                                share > 0.9999 ? ">99.99" : rounded(share * 100)));
     auto gaps = largest_first(bill.gaps);
     gaps.resize(std::min(gaps.size(), most_nodes));
     for (const auto& [node, gap] : gaps) {

@@ -91,7 +91,7 @@ class Compiler {
       return failure("{} has no {} from {} to {}{}", server_name_, family::held, time_text(scope_.period.from),
                      time_text(scope_.period.to), scope_.matchers.empty() ? "" : " that --select matches");
     }
-    add_warnings();
+    add_warnings(*gpus);
     return std::move(report_);
   }
 
@@ -124,8 +124,15 @@ class Compiler {
     return {};
   }
 
-  void add_warnings() {
+  void add_warnings(std::span<const FleetGpu> gpus) {
     std::vector<std::string>& warnings = report_.warnings = warnings_about(report_.bill, scope_.period);
+    const auto lacks_label = [&](const FleetGpu& gpu) {
+      return std::ranges::none_of(gpu.target_labels,
+                                  [&](const auto& label) { return label.first == scope_.node_label; });
+    };
+    if (const auto unlabelled = std::ranges::count_if(gpus, lacks_label); !scope_.node_label.empty() && unlabelled > 0)
+      warnings.push_back(fmt::format("--node-label: there is no `{}` on {}", scope_.node_label,
+                                     counted(static_cast<std::size_t>(unlabelled), "GPU")));
     for (const std::string& warning : store_.warnings())
       warnings.push_back(fmt::format("{} warns that its answer may be incomplete: {}", server_name_, warning));
     for (const std::string& model : prices_.unused(models_))

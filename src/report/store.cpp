@@ -126,14 +126,11 @@ Answer Store::ask(std::string_view endpoint, Form form) {
         [&](std::string_view piece) { return body.append(piece).size() > largest_reply ? failure("") : Result<>(); });
     if (body.size() > largest_reply) return too_long;
     if (!reply) return refusal(reply.error());
-    if (body.starts_with("\x1F\x8B")) {
-      auto text = net::gunzip(body, largest_reply);
-      if (!text) return too_long;
-      body = std::move(*text);
-    }
+    const auto text = net::unpacked(std::move(body), largest_reply);
+    if (!text) return too_long;
     const bool busy =
-        reply->status == 429 || ((reply->status == 502 || reply->status == 503) && !body.starts_with('{'));
-    if (!busy || retries == most_retries) return read(reply->status, body);
+        reply->status == 429 || ((reply->status == 502 || reply->status == 503) && !text->starts_with('{'));
+    if (!busy || retries == most_retries) return read(reply->status, *text);
     std::this_thread::sleep_for(as_duration(std::min(reply->retry_after.value_or(1 << retries), longest_pause)));
   }
 }

@@ -86,7 +86,7 @@ std::optional<std::string> Control::answer(Client& client, const Agent& agent, c
 }
 
 Seconds Control::deadline() const {
-  Seconds first = 1e18;
+  Seconds first = never;
   for (const Client& client : clients_) first = client.awaited.empty() ? first : std::min(first, client.deadline);
   return first;
 }

@@ -14,9 +14,9 @@ namespace {
 constexpr std::string_view default_path = "/etc/dcgm-exporter/default-counters.csv";
 
 /// The original images have these files, and the Helm chart and the GPU Operator name them.
-std::string_view shipped_as(std::string_view path, bool fork) {
-  if (path == default_path) return fork ? "tkestack" : "default";
-  if (path == "/etc/dcgm-exporter/dcp-metrics-included.csv") return fork ? "tkestack-dcp" : "default";
+std::string_view shipped_as(std::string_view path, bool tkestack) {
+  if (path == default_path) return tkestack ? "tkestack" : "default";
+  if (path == "/etc/dcgm-exporter/dcp-metrics-included.csv") return tkestack ? "tkestack-dcp" : "default";
   return path == "/etc/dcgm-exporter/1.x-compatibility-metrics.csv" ? "1.x" : "";
 }
 

@@ -1,9 +1,7 @@
 #include "serve/local_socket.hpp"
 
 #include <fcntl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <random>
@@ -11,17 +9,6 @@
 #include "base/files.hpp"
 
 namespace gpumeter {
-namespace {
-
-Fd new_socket() { return Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); }
-
-bool reach(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket, const std::string& path) {
-  sockaddr_un address{AF_UNIX, {}};
-  path.copy(std::data(address.sun_path), sizeof address.sun_path - 1);
-  return socket && call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
-}  // namespace
 
 SocketFolder::SocketFolder(const std::string& path)
     : folder_(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), forbidden_(!folder_ && errno == EACCES) {}
@@ -32,17 +19,11 @@ std::string SocketFolder::path_of(std::string_view name) const {
 
 std::vector<std::string> SocketFolder::sockets(std::string_view kind) const {
   std::vector<std::string> paths;
-  for (const DirectoryEntry& entry : list_directory(path_of("")).value_or(std::vector<DirectoryEntry>{})) {
+  for (const DirectoryEntry& entry : entries_of(path_of(""))) {
     if (entry.name.starts_with("agent-") && entry.name.ends_with(kind)) paths.push_back(path_of(entry.name));
   }
   std::ranges::sort(paths);
   return paths;
-}
-
-std::expected<Fd, int> connect_to(const std::string& path) {
-  Fd socket = new_socket();
-  if (!reach(connect, socket, path)) return std::unexpected(errno);
-  return socket;
 }
 
 bool any_agent_is_released(const std::vector<std::string>& folders) {
@@ -68,12 +49,13 @@ Result<Fd> LocalSocket::open(std::string_view kind, mode_t mode) {
   // Agents in containers all have the same pid. It gets its name once it listens, or another would take it for dead.
   const std::string name = folder_.path_of(fmt::format("agent-{:08x}", std::random_device{}()));
   const std::string path = name + std::string(kind);
-  Fd socket = new_socket();
-  const bool ready = reach(bind, socket, name) && chmod(name.c_str(), mode) == 0 &&
-                     listen(socket.get(), SOMAXCONN) == 0 && rename(name.c_str(), path.c_str()) == 0;
+  auto socket = unix_socket(SOCK_STREAM, bind, name);
+  if (!socket) return std::unexpected(errno_text(socket.error()));
+  const bool ready = chmod(name.c_str(), mode) == 0 && listen(socket->get(), SOMAXCONN) == 0 &&
+                     rename(name.c_str(), path.c_str()) == 0;
   if (!ready) return std::unexpected(errno_text());
   path_ = path;
-  return socket;
+  return std::move(*socket);
 }
 
 }  // namespace gpumeter

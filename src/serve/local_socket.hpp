@@ -4,12 +4,11 @@
 
 #include <sys/types.h>
 
-#include <expected>
 #include <string>
 #include <vector>
 
-#include "base/fd.hpp"
 #include "base/result.hpp"
+#include "base/unix_socket.hpp"
 
 namespace gpumeter {
 
@@ -35,9 +34,6 @@ class SocketFolder {
   Fd folder_;
   bool forbidden_;
 };
-
-/// The connection does not block. The failure is an errno.
-std::expected<Fd, int> connect_to(const std::string& path);
 
 bool any_agent_is_released(const std::vector<std::string>& folders);
 

@@ -24,7 +24,7 @@ Outputs make_outputs(const ServeOptions& options, const dcgm::Counters& counters
   if (options.serves("native")) list.push_back(native::make_vocabulary(options.most_process_series()));
   if (options.has_counters()) {
     dcgm::Options chosen = options.dcgm;
-    chosen.fork = options.serves("tkestack");
+    chosen.tkestack = options.serves("tkestack");
     chosen.host = node;
     list.push_back(dcgm::make_vocabulary(std::move(chosen), counters));
   }

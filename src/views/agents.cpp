@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "net/gzip.hpp"
-#include "owners/json.hpp"
+#include "net/json.hpp"
 #include "serve/local_socket.hpp"
 #include "views/snapshot_json.hpp"
 
@@ -51,16 +51,13 @@ Result<SnapshotPtr> ask_agent(const net::Server& server, bool watch, Seconds tim
     return failure("{} (HTTP 401)",
                    server.user.empty() ? "it wants a password; see --agent.user" : "it refuses the password");
   if (*status != 200) return failure("it answered HTTP {}", *status);
-  if (body.starts_with("\x1F\x8B")) {
-    auto text = net::gunzip(body, largest_reply);
-    if (!text) return failure("its answer is damaged, or over 16 MiB");
-    body = std::move(*text);
-  }
+  const auto text = net::unpacked(std::move(body), largest_reply);
+  if (!text) return failure("its answer is damaged, or over 16 MiB");
   // "{}" is two bytes, and what it is read into is hundreds.
-  if (std::ranges::count(body, '{') > most_objects) return failure("its answer has too many objects");
-  const auto json = owners::parse_json(body);
-  if (!json && body.starts_with('{')) return std::unexpected(json.error());
-  auto snapshot = json ? read_snapshot(owners::Json(*json)) : std::nullopt;
+  if (std::ranges::count(*text, '{') > most_objects) return failure("its answer has too many objects");
+  const auto json = net::parse_json(*text);
+  if (!json && text->starts_with('{')) return std::unexpected(json.error());
+  auto snapshot = json ? read_snapshot(net::Json(*json)) : std::nullopt;
   if (!snapshot) return failure("it is not a gpumeter agent");
   return std::make_shared<const Snapshot>(std::move(*snapshot));
 }

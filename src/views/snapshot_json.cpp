@@ -8,7 +8,7 @@
 namespace gpumeter::views {
 namespace {
 
-using owners::Json;
+using net::Json;
 
 /// The value up to `last` that has this name.
 template <class Enum>

@@ -10,8 +10,6 @@ namespace gpumeter::views {
 /// A pause between two steps of a job is not worth a flag.
 constexpr Seconds least_idle = 10;
 
-inline std::optional<double> if_known(const Value& value) { return value ? std::optional(*value) : std::nullopt; }
-
 struct MemoryUse {
   std::optional<double> used{};
   std::optional<double> total{};

@@ -59,10 +59,6 @@ std::string driver_text(const DriverStatus& driver) {
   }
 }
 
-std::string state_text(const Gpu& gpu) {
-  return fmt::format("{}{}{}", name_of(gpu.state), gpu.failed_call.empty() ? "" : " in ", gpu.failed_call);
-}
-
 std::string problem_text(const Problem& problem) {
   constexpr auto advice =
       parts::names("", "; restart the application", "; reset the GPU", "; reboot the host", "; replace the GPU");

@@ -19,9 +19,6 @@ std::string versions_text(const DriverStatus& driver);
 /// What is wrong with the driver, and what to do; empty if nothing is.
 std::string driver_text(const DriverStatus& driver);
 
-/// "stalled in nvmlDeviceGetPowerUsage", or only the state where no call is to blame.
-std::string state_text(const Gpu& gpu);
-
 /// "The GPU is lost; reboot the host".
 std::string problem_text(const Problem& problem);
 Cell problem_note(const Problem& problem);

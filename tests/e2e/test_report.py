@@ -237,6 +237,11 @@ def test_a_restart_loses_only_the_time_since_the_last_scrape_and_says_so(ask, ca
     assert answer["missing_gpu_hours"] * HOUR == exactly(2 * lost)
 
 
+def test_a_node_label_that_is_not_there_is_named(ask):
+    assert ask("brief", "node", "--node-label=nod")["warnings"] == ["--node-label: there is no `nod` on 1 GPU"]
+    assert ask("brief", "node", "--node-label=case")["warnings"] == []
+
+
 def test_all_that_any_scrape_saw_is_counted_once(ask):
     expected = collections.Counter()
     for gpu in CASES["random"]:

@@ -44,7 +44,8 @@ void cgroups(std::string_view input) {
 }
 
 void process_stat(std::string_view input) {
-  if (const auto stat = owners::parse_stat(input)) require(stat->cpu_seconds >= 0 && input.contains(stat->command));
+  if (const auto stat = owners::parse_stat(input))
+    require(stat->cpu_seconds >= 0 && valid_utf8(stat->command) == stat->command);
 }
 
 void kernel_log(std::string_view input) {
@@ -94,9 +95,9 @@ void kubelet(std::string_view input) {
 }
 
 void pods(std::string_view input) {
-  const auto json = owners::parse_json(input);
+  const auto json = net::parse_json(input);
   if (!json) return;
-  for (const auto& container : owners::kubernetes::parse_pod(owners::Json(*json), {.pod_labels = {"*"}}).containers)
+  for (const auto& container : owners::kubernetes::parse_pod(net::Json(*json), {.pod_labels = {"*"}}).containers)
     require_text(container.owner->name.pod + container.owner->details.controller_name);
 }
 
@@ -123,8 +124,8 @@ void probe_messages(std::string_view input) {
 }
 
 void snapshots(std::string_view input) {
-  const auto json = owners::parse_json(input);
-  auto snapshot = json ? views::read_snapshot(owners::Json(*json)) : std::nullopt;
+  const auto json = net::parse_json(input);
+  auto snapshot = json ? views::read_snapshot(net::Json(*json)) : std::nullopt;
   if (!snapshot) return;
   const std::string table =
       views::status_table({{"host", std::make_shared<const Snapshot>(*snapshot)}}, true, {80, false, true});

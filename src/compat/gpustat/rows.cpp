@@ -67,7 +67,7 @@ void add_row(Report& report, const Gpu& gpu, const Options& options, const Proce
   const unsigned index = gpu.identity.index;
   if (!gpu.up()) {
     report.gpus.push_back({index, name_for(gpu.state)});
-    report.gaps.push_back(fmt::format("GPU {}: {}", index, views::state_text(gpu)));
+    report.gaps.push_back(fmt::format("GPU {}: {}", index, gpu.state_text()));
     return;
   }
   const auto read = [&](Slot slot) {

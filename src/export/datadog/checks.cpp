@@ -69,7 +69,7 @@ struct Use {
 std::vector<Use> compute_uses(const Gpu& gpu) {
   std::vector<Use> uses;
   for (const Process& process : gpu.processes) {
-    if ((process.use.lists & (ProcessSample::compute | ProcessSample::mps)) == 0) continue;
+    if (!process.use.computes()) continue;
     if (uses.empty() || uses.back().process->use.pid != process.use.pid) uses.push_back({&process, {}});
     add_if_known(uses.back().memory, process.use.memory);
   }
@@ -102,7 +102,7 @@ std::string failures(const Snapshot& snapshot) {
   if (driver.state != DriverState::ok && snapshot.has_failure())
     list.push_back(fmt::format("{}:{}", name_of(driver.state), driver.detail));
   for (const Gpu& gpu : snapshot.gpus) {
-    if (gpu.up() || is_resting(gpu.state) || gpu.state == GpuState::no_driver) continue;
+    if (!gpu.down() || gpu.state == GpuState::no_driver) continue;
     list.push_back(fmt::format("{}:GPU {} is {}", gpu.failed_call.empty() ? "nvmlDeviceGetCount" : gpu.failed_call,
                                gpu.identity.index, name_of(gpu.state)));
   }

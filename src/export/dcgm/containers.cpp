@@ -23,7 +23,7 @@ struct Container {
 };
 
 void add_containers(const Device& device, std::vector<Container>& containers) {
-  const Labels head = head_of(device, {.fork = true});
+  const Labels head = head_of(device, {.tkestack = true});
   std::map<OwnerName, Shares> sums;
   for (const Process& process : device.gpu.processes) {
     const OwnerName& name = process.owner->name;

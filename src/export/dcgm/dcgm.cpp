@@ -49,7 +49,7 @@ void remark_on_missing(const std::optional<Selection::Ids>& chosen, const std::s
 class Dcgm : public Vocabulary {
  public:
   Dcgm(Options options, Counters counters) : options_(std::move(options)), counters_(std::move(counters)) {
-    if (options_.fork) options_.selection.gpus = Selection::Ids{};
+    if (options_.tkestack) options_.selection.gpus = Selection::Ids{};
     options_.shared_gpus = options_.shared_gpus && options_.kubernetes;
   }
 
@@ -76,7 +76,7 @@ class Dcgm : public Vocabulary {
         for (const Target& target : page.targets) write_field(counter, target, out);
       }
     }
-    if (options_.fork) write_container_shares(snapshot, out);
+    if (options_.tkestack) write_container_shares(snapshot, out);
   }
 
   std::vector<Remark> remarks(const Snapshot& snapshot) const override {
@@ -100,7 +100,7 @@ class Dcgm : public Vocabulary {
 
  private:
   void add_owner_needs(Needs& needs) const {
-    const bool by_shares = options_.fork || options_.shared_gpus;
+    const bool by_shares = options_.tkestack || options_.shared_gpus;
     if (by_shares) needs.readings.add(Reading::process_shares);
     if (by_shares || options_.containers) {
       needs.readings.add(Reading::process_count);
@@ -122,7 +122,7 @@ class Dcgm : public Vocabulary {
     if ((!target.device.gpu.up() && !is_xid) || write_shared_use(counter, target, options_, out)) return;
     const Value value = counter.number(target.device);
     if (!value) return;
-    if (!is_xid || options_.fork) return target.write(out, *value);
+    if (!is_xid || options_.tkestack) return target.write(out, *value);
     const auto code = static_cast<unsigned>(*value);
     target.write(out, *value, {{}, {{"err_code", std::to_string(code)}, {"err_msg", std::string(xid_title(code))}}});
   }

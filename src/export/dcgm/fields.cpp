@@ -15,11 +15,11 @@ constexpr unsigned links = 18;
 /// DCGM's "MB/s" for NVLink is thousands of KiB.
 constexpr Scale kilo_kibi{1000 * 1024};
 
-// Corrected (single-bit) or not, since the last reset or ever.
-constexpr unsigned sbe_vol = 0;
-constexpr unsigned sbe_agg = 1;
-constexpr unsigned dbe_vol = 2;
-constexpr unsigned dbe_agg = 3;
+// DCGM's words for them.
+constexpr unsigned sbe_vol = ecc::corrected_volatile;
+constexpr unsigned sbe_agg = ecc::corrected_aggregate;
+constexpr unsigned dbe_vol = ecc::uncorrected_volatile;
+constexpr unsigned dbe_agg = ecc::uncorrected_aggregate;
 
 template <Reading One>
 constexpr std::array only{One};

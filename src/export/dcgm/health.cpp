@@ -65,7 +65,7 @@ constexpr auto rules = std::to_array<Rule>({
   {"INFOROM", warn, "CORRUPT_INFOROM", "HARDWARE_OTHER", "TRIAGE", [](const Gpu& gpu) { return gpu.readings.get(Reading::inforom_valid) == 0.0; }},
   {"THERMAL", warn, "CLOCK_THROTTLE_THERMAL", "HARDWARE_THERMAL", "MONITOR", [](const Gpu& gpu) { return reading(gpu, {Reading::policy_time_rate, policy::thermal}) > 0; }},
   {"POWER", warn, "CLOCK_THROTTLE_POWER", "HARDWARE_POWER", "MONITOR", [](const Gpu& gpu) { return reading(gpu, {Reading::policy_time_rate, policy::power}) > 0; }},
-  {"DRIVER", fail, "NVML_API", "SOFTWARE_LIBRARY", "MONITOR", [](const Gpu& gpu) { return !gpu.up() && !is_resting(gpu.state) && gpu.state != GpuState::lost; }},
+  {"DRIVER", fail, "NVML_API", "SOFTWARE_LIBRARY", "MONITOR", [](const Gpu& gpu) { return gpu.down() && gpu.state != GpuState::lost; }},
 });
 // clang-format on
 

@@ -116,7 +116,7 @@ std::optional<double> use_by(const OwnerName& pod, const Device& device, bool me
     all_named = all_named && owner.kind < OwnerKind::unattributed &&
                 (owner.kind != OwnerKind::pod || !owner.pod_namespace.empty());
     if (owner.pod != pod.pod || owner.pod_namespace != pod.pod_namespace) continue;
-    if (memory && (use.lists & (ProcessSample::compute | ProcessSample::mps)) == 0) continue;
+    if (memory && !use.computes()) continue;
     if (memory ? !use.memory : !use.shares) return std::nullopt;
     add_if_known(sum, truncated(memory ? mebi.from_base(*use.memory) : percent.from_base(use.shares->sm)));
   }
@@ -132,7 +132,7 @@ std::vector<Holder> holders_of(const Device& device, const Tail& plain, const Op
   if (holders.empty()) {
     holders.push_back({plain});
     const bool has_kubelet = options.kubernetes && device.snapshot.attribution.source("kubelet") != nullptr;
-    if (options.fork && has_kubelet) name_pod(holders.back().tail.attributes, {}, options);
+    if (options.tkestack && has_kubelet) name_pod(holders.back().tail.attributes, {}, options);
   }
   return finished(std::move(holders), device);
 }

@@ -28,7 +28,7 @@ struct Selection {
 };
 
 struct Options {
-  bool fork = false;  ///< tkestack's labels, and its series for each container
+  bool tkestack = false;  ///< tkestack's labels, and its series for each container
   Selection selection{};
 
   std::string host{};  ///< empty for the system's name

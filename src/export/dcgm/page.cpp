@@ -45,9 +45,9 @@ void Target::write(Exposition& out, double value, const Tail& more) const {
 Labels head_of(const Device& device, const Options& options) {
   const Identity& identity = device.gpu.identity;
   Labels head = Labels().add("gpu", identity.index).add(options.old_names ? "uuid" : "UUID", identity.uuid);
-  if (!options.fork) head.add("pci_bus_id", identity.pci_bus_id);
+  if (!options.tkestack) head.add("pci_bus_id", identity.pci_bus_id);
   head.add("device", "nvidia" + std::to_string(identity.index));
-  if (options.fork) return head;
+  if (options.tkestack) return head;
   head.add("modelName", options.no_blanks_in_model ? hyphenated(identity.name) : identity.name);
   if (device.slice != nullptr)
     head.add("GPU_I_PROFILE", profile_of(*device.slice)).add("GPU_I_ID", device.slice->gpu_instance);

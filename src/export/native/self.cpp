@@ -21,8 +21,7 @@ void write_driver_state(const Page& page, Exposition& out) {
 
 void write_faults(const Page& page, Exposition& out) {
   for (const auto& [gpu, labels] : page.gpus) {
-    if (!gpu.up() && !is_resting(gpu.state))
-      out.sample({labels, Labels("state", name_of(gpu.state)).add("call", gpu.failed_call)}, 1);
+    if (gpu.down()) out.sample({labels, Labels("state", name_of(gpu.state)).add("call", gpu.failed_call)}, 1);
   }
 }
 

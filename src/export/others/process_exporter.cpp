@@ -30,9 +30,8 @@ std::pair<std::string_view, std::string_view> namespace_and_pod(const OwnerName&
 }
 
 std::string_view type_of(const ProcessSample& use) {
-  const bool computes = (use.lists & (ProcessSample::compute | ProcessSample::mps)) != 0;
-  if ((use.lists & ProcessSample::graphics) == 0) return computes ? "compute" : unknown;
-  return computes ? "compute+graphics" : "graphics";
+  if ((use.lists & ProcessSample::graphics) == 0) return use.computes() ? "compute" : unknown;
+  return use.computes() ? "compute+graphics" : "graphics";
 }
 
 /// The class of the exception that the original would have met.

@@ -9,10 +9,12 @@
 #include "base/files.hpp"
 #include "base/host_name.hpp"
 #include "base/text.hpp"
-#include "owners/json.hpp"
+#include "net/json.hpp"
 
 namespace gpumeter::owners::kubernetes {
 namespace {
+
+using net::Json;
 
 constexpr std::string_view account_folder = "var/run/secrets/kubernetes.io/serviceaccount";
 constexpr unsigned short https_port = 443;
@@ -124,7 +126,7 @@ Result<std::string> node_of_own_pod(const Config& config, const std::string& hos
   const auto server = api_server(config);
   if (!server) return std::unexpected(server.error());
   const auto selector = fmt::format("metadata.name={},metadata.namespace={}", host, trim(*own_namespace));
-  const auto reply = get_json(*server, "/api/v1/pods?fieldSelector=" + net::percent_encoded(selector), 10);
+  const auto reply = net::get_json(*server, "/api/v1/pods?fieldSelector=" + net::percent_encoded(selector), 10);
   if (!reply) return failure("{}: {}", server->address.text(), reply.error());
   if (reply->status != 200) return std::unexpected(explain_status(reply->status, "pods"));
   const auto pods = Json(reply->body)["items"].items();

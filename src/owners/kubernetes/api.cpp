@@ -3,11 +3,13 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "owners/json.hpp"
+#include "net/json.hpp"
 #include "owners/kubernetes/access.hpp"
 
 namespace gpumeter::owners::kubernetes {
 namespace {
+
+using net::Json;
 
 /// A page is held whole while it is read, and a pod's JSON is some 10 KiB.
 constexpr unsigned page_size = 50;
@@ -34,7 +36,7 @@ Result<Listed> list(const Config& config, const std::string& path, const std::fu
     if (!server) return std::unexpected(server.error());
     const auto target = fmt::format("{}?{}&limit={}{}", path, *selector, page_size,
                                     token.empty() ? "" : "&continue=" + net::percent_encoded(token));
-    const auto reply = get_json(*server, target, list_timeout);
+    const auto reply = net::get_json(*server, target, list_timeout);
     if (!reply) return failure("{}: {}", server->address.text(), reply.error());
     if (reply->status != 200) return Listed{reply->status};
     const Json body(reply->body);
@@ -101,10 +103,10 @@ class PodFollower {
     for (std::size_t end = 0; (end = piece.find('\n')) != std::string_view::npos; piece.remove_prefix(end + 1)) {
       const std::string whole = std::exchange(line, {}).append(piece.substr(0, end));
       if (trim(whole).empty()) continue;
-      const auto event = parse_json(whole);
+      const auto event = net::parse_json(whole);
       if (!event || !apply(Json(*event))) return start_over();
     }
-    return line.append(piece).size() > largest_json ? start_over() : Result<>();
+    return line.append(piece).size() > net::largest_json ? start_over() : Result<>();
   }
 
   Result<> start_over() {
@@ -166,7 +168,7 @@ Result<std::string> read_config_map(const Config& config, const std::string& map
   if (!server) return std::unexpected(server.error());
   const auto path = fmt::format("/api/v1/namespaces/{}/configmaps/{}", net::percent_encoded(map_namespace),
                                 net::percent_encoded(name));
-  const auto reply = get_json(*server, path, 10);
+  const auto reply = net::get_json(*server, path, 10);
   if (!reply) return failure("{}: {}", server->address.text(), reply.error());
   if (reply->status == not_found) return failure("it does not exist");
   if (reply->status != 200) return std::unexpected(explain_status(reply->status, "configmaps", "get"));

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "owners/json.hpp"
+#include "net/json.hpp"
 
 namespace gpumeter::owners::kubernetes {
 namespace {
+
+using net::Json;
 
 using Found = Result<std::optional<Owner>>;
 
@@ -42,7 +44,8 @@ constexpr std::array runtimes{
 constexpr const char* log_folder = "var/log/containers";
 
 Found from_runtime(const Config& config, const Runtime& runtime, const std::string& id) {
-  const auto bundle = read_json(under(config.paths.rootfs, fmt::format("{}/{}/{}", runtime.folder, id, runtime.file)));
+  const auto bundle =
+      net::read_json(under(config.paths.rootfs, fmt::format("{}/{}/{}", runtime.folder, id, runtime.file)));
   if (!bundle) return std::unexpected(bundle.error());
   const auto annotation = [&](const char* key) { return Json(*bundle)["annotations"][key].text(); };
   if (annotation(runtime.pod).empty()) return std::nullopt;

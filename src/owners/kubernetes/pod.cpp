@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "owners/json.hpp"
+#include "net/json.hpp"
 
 namespace gpumeter::owners::kubernetes {
 namespace {
+
+using net::Json;
 
 /// A ReplicaSet is its Deployment's name and the hash of the pod's template. A CronJob's Job is served as the Job,
 /// since its name only suggests the CronJob.
@@ -64,7 +66,7 @@ void add_hami_devices(Pod& pod, Json annotations, std::size_t init_count, std::s
   if (entries.back().empty()) entries.pop_back();
   pod.placed_by_hami = !entries.empty();
   const std::size_t skipped = entries.size() > main_count ? init_count : 0;
-  const auto slices = parse_json(annotations["hami.io/vgpu-mig-allocations"].text()).value_or(nullptr);
+  const auto slices = net::parse_json(annotations["hami.io/vgpu-mig-allocations"].text()).value_or(nullptr);
 
   for (std::size_t entry = skipped; entry < std::min(entries.size(), skipped + main_count); ++entry) {
     std::vector<DeviceId>& devices = pod.containers[init_count + entry - skipped].hami_devices;

@@ -6,7 +6,7 @@
 #include "owners/config.hpp"
 #include "owners/devices.hpp"
 
-namespace gpumeter::owners {
+namespace gpumeter::net {
 class Json;
 }
 
@@ -32,6 +32,6 @@ struct Pod {
   bool operator==(const Pod& other) const;
 };
 
-Pod parse_pod(Json pod, const Config& config);
+Pod parse_pod(net::Json pod, const Config& config);
 
 }  // namespace gpumeter::owners::kubernetes

@@ -15,7 +15,7 @@ namespace {
 
 std::vector<std::string> folders_in(const std::string& path) {
   std::vector<std::string> names;
-  for (auto& entry : list_directory(path).value_or(std::vector<DirectoryEntry>{})) {
+  for (auto& entry : entries_of(path)) {
     if (entry.is_directory) names.push_back(std::move(entry.name));
   }
   std::ranges::sort(names);

@@ -11,7 +11,7 @@ constexpr unsigned largest_pid = 1U << 22U;
 constexpr unsigned most_processes = 65536;
 constexpr int most_attempts = 4;
 
-auto key_of(const ProcessSample& process) { return std::pair(process.pid, process.gpu_instance); }
+constexpr auto key_of = [](const ProcessSample& process) { return std::tie(process.pid, process.gpu_instance); };
 
 /// Calls `fill(count)` with a zeroed buffer, which grows for as long as the driver says that it is too small.
 /// On success, `buffer`'s first `count` records are the answer.

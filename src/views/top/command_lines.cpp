@@ -10,7 +10,6 @@ namespace gpumeter::views::tui {
 namespace {
 
 constexpr std::size_t longest_line = 8192;
-constexpr Seconds never = 1e18;
 
 /// A program may retitle itself.
 constexpr Seconds reread_period = 60;

@@ -29,8 +29,6 @@ Cell fans_of(const Readings& readings) {
 
 Facts board_facts(const Gpu& gpu) {
   using enum Reading;
-  constexpr unsigned corrected_volatile = 0;
-  constexpr unsigned uncorrected_volatile = 2;
   const auto of = [&](std::string_view pattern, Slot slot, Scale unit = {}) {
     const Value value = gpu.readings.get(slot);
     return value ? fmt::format(fmt::runtime(pattern), unit.from_base(*value)) : "";
@@ -47,8 +45,8 @@ Facts board_facts(const Gpu& gpu) {
       {"PCIe", listed({identity.pci_bus_id, of("gen {:.0f}", pcie_generation) + of(" x{:.0f}", pcie_lanes),
                        of("at best gen {:.0f}", pcie_generation_max) + of(" x{:.0f}", pcie_lanes_max)})},
       {"NVLink", listed({of("{:.0f} links", nvlink_links), of("{:.0f} up", nvlink_links_up)})},
-      {"ECC errors", listed({of("{:.0f} corrected", {ecc_error_sum, corrected_volatile}),
-                             of("{:.0f} uncorrected", {ecc_error_sum, uncorrected_volatile})})},
+      {"ECC errors", listed({of("{:.0f} corrected", {ecc_error_sum, ecc::corrected_volatile}),
+                             of("{:.0f} uncorrected", {ecc_error_sum, ecc::uncorrected_volatile})})},
       {"UUID", {identity.uuid}},
       {"Serial", {identity.serial}},
       {"VBIOS", {identity.vbios}},

@@ -93,7 +93,7 @@ Line host_line(const Watched& host, unsigned width) {
   const Cell trouble = host.trouble();
   if (!trouble.text.empty()) return line.add(trouble);
   for (const Gpu& gpu : host.gpus()) {
-    if ((gpu.up() || is_resting(gpu.state)) && gpu.health.status != HealthStatus::failed) {
+    if (!gpu.down() && gpu.health.status != HealthStatus::failed) {
       add_level(line, if_known(gpu.load()), Tone::busy);
     } else {
       line.repeat("×", 1, Tone::bad);

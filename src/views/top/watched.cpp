@@ -51,7 +51,7 @@ void Census::add(const Watched& host) {
     ++gpus;
     const Value power = gpu.readings.get(Reading::power);
     watts = watts && power ? std::optional(*watts + *power) : std::nullopt;
-    ailing += (!gpu.up() && !is_resting(gpu.state)) || !gpu.health.problems.empty() ? 1 : 0;
+    ailing += gpu.down() || !gpu.health.problems.empty() ? 1 : 0;
     if (!gpu.up()) continue;
     ++up;
     const auto holders = holders_of(gpu, nullptr);

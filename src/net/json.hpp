@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "net/http_client.hpp"
 
-namespace gpumeter::owners {
+namespace gpumeter::net {
 
 /// A forgiving view of JSON: whatever is missing or has another type reads as empty.
 class Json {
@@ -41,9 +41,9 @@ struct JsonReply {
   boost::json::value body;  ///< null unless the status is 200
 };
 
-Result<JsonReply> get_json(const net::Server& server, const std::string& target, Seconds timeout);
+Result<JsonReply> get_json(const Server& server, const std::string& target, Seconds timeout);
 
 /// No file, reply or watch event may be larger.
 constexpr std::size_t largest_json = 64 * mebibyte;
 
-}  // namespace gpumeter::owners
+}  // namespace gpumeter::net

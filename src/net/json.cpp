@@ -1,9 +1,9 @@
-#include "owners/json.hpp"
+#include "net/json.hpp"
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/stream_parser.hpp>
 
-namespace gpumeter::owners {
+namespace gpumeter::net {
 namespace {
 
 namespace json = boost::json;
@@ -107,7 +107,7 @@ Result<json::value> read_json(const std::string& path) {
   return parse_json(*text);
 }
 
-Result<JsonReply> get_json(const net::Server& server, const std::string& target, Seconds timeout) {
+Result<JsonReply> get_json(const Server& server, const std::string& target, Seconds timeout) {
   Parser parser;
   const auto status =
       net::http_get(server, target, timeout, [&](std::string_view piece) { return parser.write(piece); });
@@ -118,4 +118,4 @@ Result<JsonReply> get_json(const net::Server& server, const std::string& target,
   return JsonReply{*status, std::move(*body)};
 }
 
-}  // namespace gpumeter::owners
+}  // namespace gpumeter::net
