@@ -7,6 +7,7 @@ import contextlib
 import http.client
 import os
 import shlex
+import ssl
 import statistics
 import subprocess
 import sys
@@ -14,10 +15,11 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from bench.clients import Client, Collector, Netdata, Scraper, Statsd
 from bench.node import Node
+from tools.certificates import make_certificate
 from tools.harness import (
     BINARY,
     ROOT,
@@ -36,10 +38,18 @@ PUSH = f"{SERVE.replace('{port}', '0')} --interval=1s --processes"
 DOGSTATSD = f"{PUSH} --dogstatsd=udp://127.0.0.1:{{port}} --dogstatsd.interval=1s"
 TOOLS_REPLACED = ["dcgm-exporter", "tkestack-exporter", "process-exporter", "nvidia-exporter", "nvlink-exporter"]
 WARM_UP_ROUNDS = 3
+STARTS = 7
 
 
 def scraping(path: str = "/metrics", accept: str = "text/plain") -> Callable[[int], Scraper]:
     return lambda port: Scraper(http.client.HTTPConnection("127.0.0.1", port, timeout=30), path, accept)
+
+
+def scraping_over_tls(port: int) -> Scraper:
+    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+    connection = http.client.HTTPSConnection("127.0.0.1", port, timeout=30, context=trusting)
+    return Scraper(connection, "/metrics", "text/plain")
 
 
 @dataclass
@@ -58,6 +68,7 @@ SUBJECTS = {
     "openmetrics": Subject(
         "serve, OpenMetrics", f"{SERVE} --interval=1s", scraping(accept="application/openmetrics-text")
     ),
+    "tls": Subject("serve, TLS", f"{SERVE} --interval=1s --web.config.file={{folder}}/web.yaml", scraping_over_tls),
     "json": Subject("serve, JSON API", f"{SERVE} --interval=1s", scraping("/api/v1/snapshot")),
     "default": Subject("serve, 5 s interval", SERVE),
     **{tool: Subject(f"as {tool}", AS % tool) for tool in TOOLS_REPLACED},
@@ -98,21 +109,36 @@ def driver_use(costs: Path) -> tuple[int, float]:
     )
 
 
-def measure(subject: Subject, node: Node, rounds: int) -> Figures:
+@contextlib.contextmanager
+def started(subject: Subject, node: Node) -> Iterator[tuple[int, Client, Path, float]]:
+    """Its pid, its client, the simulator's count of its calls, and how long it took to serve every GPU."""
     port = free_port()
     costs = node.folder / f"costs-{port}"
     client = subject.client(port)
     began = time.perf_counter()
     process = subprocess.Popen(
-        shlex.split(subject.command.replace("{port}", str(port))),
+        shlex.split(subject.command.replace("{port}", str(port)).replace("{folder}", str(node.folder))),
         env={**os.environ, **node.environment(costs)},
         stdout=client.output or subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
     try:
         await_every_gpu(subject.name, client, node.gpus, process)
-        first_scrape = time.perf_counter() - began
-        pids = descendants(process.pid)
+        yield process.pid, client, costs, time.perf_counter() - began
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def time_to_start(subject: Subject, node: Node) -> float:
+    with started(subject, node) as (*_, took):
+        return took
+
+
+def measure(subject: Subject, node: Node, rounds: int) -> Figures:
+    first_scrape = statistics.median(time_to_start(subject, node) for _ in range(min(STARTS, rounds)))
+    with started(subject, node) as (pid, client, costs, _):
+        pids = descendants(pid)
         # Halfway between rounds, so that each scrape is the first of its Snapshot.
         start = time.monotonic() + 0.5
         times, marks = [], []
@@ -133,9 +159,6 @@ def measure(subject: Subject, node: Node, rounds: int) -> Figures:
             calls / node.gpus,
             cost / node.gpus,
         )
-    finally:
-        process.terminate()
-        process.wait()
 
 
 def row(name: str, figures: Figures, baseline: Figures) -> str:
@@ -178,6 +201,8 @@ def main() -> None:
     print("| | Series | CPU per second | Scrape time | PSS | First full scrape | Driver, per GPU-second |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
+        make_certificate(Path(folder), "web")
+        Path(folder, "web.yaml").write_text("tls_server_config: {cert_file: web.crt, key_file: web.key}")
         with Node(Path(folder), options.gpus, options.processes, options.card, options.slices) as node:
             baseline = measure(BASELINE, node, options.rounds)
             print(row(BASELINE.name, baseline, baseline), flush=True)

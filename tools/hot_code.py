@@ -13,7 +13,7 @@ from bench.run import scraping
 from tools.first_calls import functions_called
 from tools.harness import BINARY, ROOT, Agent
 
-SECONDS_TO_SETTLE = 12
+SECONDS_TO_SETTLE = 1.2  # both processes have then dropped the pages of their start, as they would a breakpoint
 SECONDS_TO_WATCH = 65  # some work is done once a minute
 
 
@@ -30,8 +30,8 @@ def main() -> None:
     serve = [BINARY, "serve", "--web.listen-address=127.0.0.1:0", "--interval=1s", "--processes"]
     with tempfile.TemporaryDirectory() as name, Node(folder := Path(name), 2, 16) as node:
         with Agent(serve, folder, node.environment(folder / "costs")) as agent:
-            threading.Thread(target=keep_scraping, args=(agent.port,), daemon=True).start()
             time.sleep(SECONDS_TO_SETTLE)
+            threading.Timer(1, keep_scraping, [agent.port]).start()
             functions = functions_called(BINARY, agent.pids, SECONDS_TO_WATCH)
     lines = ["*(" + " ".join(f".text.{name}" for name in names) + ")" for names in functions]
     (ROOT / "cmake/hot_code.ld").write_text("\n".join(["/* Written by `./dev hot-code`. */", *lines, ""]))

@@ -8,12 +8,12 @@ import os
 import queue
 import socketserver
 import ssl
-import subprocess
 import threading
 import urllib.parse
 
 import grpc
 
+from tools.certificates import make_certificate
 from tools.protobuf import field
 
 
@@ -21,22 +21,6 @@ def bcrypt(password, cost=4, kind="2y"):
     crypt = ctypes.CDLL("libcrypt.so.1").crypt
     crypt.restype = ctypes.c_char_p
     return crypt(password.encode(), f"${kind}${cost:02}${os.urandom(11).hex()}".encode()).decode()
-
-
-def openssl(folder, arguments):
-    subprocess.run(["openssl", *arguments.split()], cwd=folder, check=True, capture_output=True)
-
-
-def make_certificate(
-    folder, name, names="IP:127.0.0.1", issuer=None, usage=None, key="ec -pkeyopt ec_paramgen_curve:P-256"
-):
-    """Returns its file and its key's. `issuer` is the name of one that was made in the same folder."""
-    command = f"req -x509 -newkey {key} -nodes -subj /CN={name} -out {name}.crt -keyout {name}.key"
-    command += f" -CA {issuer}.crt -CAkey {issuer}.key" if issuer else ""
-    command += f" -addext subjectAltName={names}" if names else ""
-    command += f" -addext extendedKeyUsage={usage}" if usage else ""
-    openssl(folder, command)
-    return folder / f"{name}.crt", folder / f"{name}.key"
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

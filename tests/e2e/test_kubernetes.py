@@ -6,9 +6,10 @@ import pytest
 import yaml
 from pytest import approx
 
-from fakes import ApiServer, Kubelet, holding, make_certificate
+from fakes import ApiServer, Kubelet, holding
 from hosts import BUSY, HELD, allocated, container_id, gpu, host, in_pod, log_link, on_gpu, owners, pod, pod_uid, uuid
 from support import INTERVAL, LONG_INTERVAL, after_rounds, assert_valid, rates, watch
+from tools.certificates import make_certificate
 from tools.harness import SIMULATOR, replace_file, wait_for
 
 

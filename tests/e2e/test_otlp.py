@@ -7,10 +7,11 @@ import time
 import pytest
 from pytest import approx
 
-from fakes import field, make_certificate
+from fakes import field
 from hosts import HELD, as_user, gpu, host, on_gpu, steady_gpu
 from receivers import Collector, decode
 from support import GIB, after_rounds, await_golden, gpumeter, stamped, up
+from tools.certificates import make_certificate
 from tools.harness import wait_for
 
 DROPPED = "gpumeter_push_dropped_points_total"

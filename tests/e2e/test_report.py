@@ -248,7 +248,9 @@ def test_all_that_any_scrape_saw_is_counted_once(ask):
         for agent_start in {one.agent_start for one in gpu.scrapes}:
             last = max(time for one in gpu.scrapes if one.agent_start == agent_start for time in one.times(FIRST, LAST))
             for use in gpu.uses:
-                expected[use.owner.get("user", "(idle)")] += use.seconds_within(max(agent_start, SINCE), min(last, UNTIL))
+                expected[use.owner.get("user", "(idle)")] += use.seconds_within(
+                    max(agent_start, SINCE), min(last, UNTIL)
+                )
     found = seconds(ask("random", "user"), "user")
     assert found.pop("(idle)") == approx(expected.pop("(idle)"), rel=1e-4)
     assert found == exactly(dict(+expected))

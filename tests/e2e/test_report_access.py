@@ -15,6 +15,7 @@ import fakes
 from reporting import HOUR, report, run, seconds, start
 from support import gpumeter, need
 from test_web_config import bcrypt
+from tools.certificates import make_certificate
 from tools.backfill import Gpu, Scrape, Use, backfill
 from tools.harness import BINARY, free_port, wait_for
 
@@ -57,7 +58,7 @@ def running(command, log, ready):
 
 
 def test_tls_a_client_certificate_and_a_password_at_a_real_prometheus(store, tmp_path):
-    (certificate, key), (own, own_key) = (fakes.make_certificate(tmp_path, name) for name in ("server", "client"))
+    (certificate, key), (own, own_key) = (make_certificate(tmp_path, name) for name in ("server", "client"))
     tls = {"cert_file": certificate, "key_file": key, "client_ca_file": own}
     web = {
         "tls_server_config": {**tls, "client_auth_type": "RequireAndVerifyClientCert"},

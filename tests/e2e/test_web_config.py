@@ -16,8 +16,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fakes import bcrypt, make_certificate, openssl
+from fakes import bcrypt
 from support import MIB, gpumeter, need
+from tools.certificates import make_certificate, openssl
 from tools.harness import BINARY, Reply, cpu_seconds, descendants, free_port, replace_file, wait_for
 
 TLS = {"cert_file": "server.crt", "key_file": "server.key"}

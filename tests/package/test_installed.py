@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from fakes import make_certificate
 from support import Node, up
 from tmux import Terminal
+from tools.certificates import make_certificate
 from tools.harness import Agent, wait_for
 
 

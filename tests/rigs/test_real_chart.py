@@ -11,11 +11,12 @@ from pytest import approx
 
 from chart import CHART, MONITORING_APIS, by_kind, helm, template
 from cluster import NODE, Cluster
-from fakes import bcrypt, make_certificate
+from fakes import bcrypt
 from hosts import BUSY, HELD, allocated, gpu, on_gpu, owners, uuid
 from image import SIMULATOR_IN_IMAGE, build_image
 from machine import problems
 from support import Node, conda_tool, open_directly, state, up
+from tools.certificates import make_certificate
 from tools.harness import ROOT, descendants, wait_for
 from tools.metrics import Metrics
 from tools.stores import Prometheus

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from fakes import make_certificate
 from hosts import gpu, on_gpu
 from image import IMAGE, SIMULATOR_IN_IMAGE, build_image, get, running
 from support import gpumeter, need, up
+from tools.certificates import make_certificate
 from tools.harness import wait_for
 from tools.metrics import Metrics
 
