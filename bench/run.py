@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import http.client
+import json
 import os
 import shlex
 import ssl
@@ -87,6 +88,7 @@ class Figures:
     scrape: float | None
     pss: float
     first_scrape: float
+    initialising: float
     driver_calls: float
     driver_cost: float
 
@@ -130,13 +132,18 @@ def started(subject: Subject, node: Node) -> Iterator[tuple[int, Client, Path, f
         process.wait()
 
 
-def time_to_start(subject: Subject, node: Node) -> float:
-    with started(subject, node) as (*_, took):
-        return took
+def time_to_start(subject: Subject, node: Node) -> tuple[float, float]:
+    """In all, and in the driver's initialisation where the subject says so. There the simulator parses its YAML."""
+    with started(subject, node) as (_, client, _, took):
+        if not (isinstance(client, Scraper) and subject.command.startswith(SERVE)):
+            return took, 0
+        client.path = "/api/v1/snapshot"
+        return took, json.loads(client.fetch()[1])["driver"]["calls"]["nvmlInitWithFlags"]["seconds"]
 
 
 def measure(subject: Subject, node: Node, rounds: int) -> Figures:
-    first_scrape = statistics.median(time_to_start(subject, node) for _ in range(min(STARTS, rounds)))
+    starts = [time_to_start(subject, node) for _ in range(min(STARTS, rounds))]
+    first_scrape, initialising = map(statistics.median, zip(*starts))
     with started(subject, node) as (pid, client, costs, _):
         pids = descendants(pid)
         # Halfway between rounds, so that each scrape is the first of its Snapshot.
@@ -156,6 +163,7 @@ def measure(subject: Subject, node: Node, rounds: int) -> Figures:
             statistics.median(times[WARM_UP_ROUNDS:]) if times else None,
             pss_mebibytes(pids),
             first_scrape,
+            initialising,
             calls / node.gpus,
             cost / node.gpus,
         )
@@ -165,10 +173,11 @@ def row(name: str, figures: Figures, baseline: Figures) -> str:
     scrape = ""
     if figures.scrape and baseline.scrape:
         scrape = f"{figures.scrape * 1e3:.2f} ms ({figures.scrape / baseline.scrape:.2f})"
+    initialising = f", {figures.initialising * 1e3:.0f} in nvmlInit" if figures.initialising else ""
     return (
         f"| {name} | {figures.series or ''} | {figures.cpu * 1e3:.2f} ms ({figures.cpu / baseline.cpu:.2f}) "
         f"| {scrape} | {figures.pss:.1f} MiB "
-        f"| {figures.first_scrape * 1e3:.0f} ms "
+        f"| {figures.first_scrape * 1e3:.0f} ms{initialising} "
         f"| {figures.driver_calls:.0f} calls, {figures.driver_cost * 1e3:.2f} ms |"
     )
 

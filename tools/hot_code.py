@@ -28,7 +28,7 @@ def keep_scraping(port: int) -> None:
 
 def main() -> None:
     serve = [BINARY, "serve", "--web.listen-address=127.0.0.1:0", "--interval=1s", "--processes"]
-    with tempfile.TemporaryDirectory() as name, Node(folder := Path(name), 2, 16) as node:
+    with tempfile.TemporaryDirectory() as name, Node(folder := Path(name), 8, 64) as node:
         with Agent(serve, folder, node.environment(folder / "costs")) as agent:
             time.sleep(SECONDS_TO_SETTLE)
             threading.Timer(1, keep_scraping, [agent.port]).start()

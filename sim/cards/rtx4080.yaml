@@ -8,6 +8,7 @@ answers:
   CudaComputeCapability: [8, 9]
   Serial: NOT_SUPPORTED
   PersistenceMode: 0
+  EncoderStats: [0, 0, 0]
   Memory: [17171480576, 455081984, {processes_plus: 0}]  # 16376 MiB, 434 reserved
   BAR1MemoryInfo: [17179869184, 17177772032, 2097152]
   Temperature 0: &temperature {idle: 43, busy: 72}

@@ -7,6 +7,9 @@
 
 #include <span>
 
+// From cmake/layout.ld, which not every build uses.
+extern "C" [[gnu::weak]] char openssl_tables_start, openssl_tables_end;
+
 namespace gpumeter {
 
 void shed_startup_pages(std::string_view name) {
@@ -27,6 +30,11 @@ void shed_startup_pages(std::string_view name) {
   };
   static_cast<void>(malloc_trim(0));
   dl_iterate_phdr(shed, &name);
+}
+
+void shed_openssl() {
+  const auto size = static_cast<std::size_t>(&openssl_tables_end - &openssl_tables_start);
+  if (size > 0) madvise(&openssl_tables_start, size, MADV_DONTNEED);
 }
 
 }  // namespace gpumeter

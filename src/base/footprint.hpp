@@ -8,4 +8,7 @@ namespace gpumeter {
 /// or library whose path contains `name` (the program itself if that is empty). Those still needed fault back in.
 void shed_startup_pages(std::string_view name = {});
 
+/// For a process that will never use TLS.
+void shed_openssl();
+
 }  // namespace gpumeter

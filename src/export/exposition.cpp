@@ -6,8 +6,7 @@ namespace gpumeter {
 
 void append_escaped(std::string& out, std::string_view text, bool escape_quotes) {
   std::size_t copied = 0;
-  const bool is_plain = !text.contains('\\') && !text.contains('\n') && !text.contains('"');
-  for (std::size_t i = 0; !is_plain && i < text.size(); ++i) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c != '\\' && c != '\n' && (c != '"' || !escape_quotes)) continue;
     out.append(text.substr(copied, i - copied)).append({'\\', c == '\n' ? 'n' : c});

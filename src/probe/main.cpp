@@ -91,7 +91,10 @@ void main() {
   }).detach();
 
   constexpr Seconds first_round_over = 0.5;
-  if (ending.sleep_for(first_round_over)) shed_startup_pages();
+  if (ending.sleep_for(first_round_over)) {
+    shed_openssl();
+    shed_startup_pages();
+  }
   while (ending.sleep_for(3600)) continue;
   std::this_thread::sleep_for(as_duration(grace));
   std::_Exit(EXIT_SUCCESS);

@@ -13,6 +13,7 @@ H100 = [
     ("UtilizationRates", [37, 21], "gpu_utilization_ratio", {}, 0.37),
     ("UtilizationRates", [37, 21], "gpu_memory_bandwidth_ratio", {}, 0.21),
     ("EncoderUtilization", [11, 1], "gpu_encoder_utilization_ratio", {}, 0.11),
+    ("EncoderStats", [3, 60, 2500], "gpu_encoder_sessions", {}, 3),
     ("DecoderUtilization", [12, 1], "gpu_decoder_utilization_ratio", {}, 0.12),
     ("JpgUtilization", [13, 1], "gpu_jpeg_utilization_ratio", {}, 0.13),
     ("OfaUtilization", [14, 1], "gpu_ofa_utilization_ratio", {}, 0.14),

@@ -79,6 +79,7 @@ Section gpu_section() {
     row("gpu_busy_seconds_total", busy, "Time in which any kernel ran, with no burst missed. Under MIG, slices count by their size."),
     row("gpu_memory_bandwidth_ratio", memory_bandwidth, "Share of time in which the memory bus was busy."),
     row("gpu_encoder_utilization_ratio", encoder_utilization, "Load on the video encoders."),
+    row("gpu_encoder_sessions", encoder_sessions, "Open sessions of the video encoders, read once a minute."),
     row("gpu_decoder_utilization_ratio", decoder_utilization, "Load on the video decoders."),
     row("gpu_jpeg_utilization_ratio", jpeg_utilization, "Load on the JPEG decoders."),
     row("gpu_ofa_utilization_ratio", ofa_utilization, "Load on the optical flow accelerators."),

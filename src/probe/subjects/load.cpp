@@ -111,6 +111,7 @@ Subject load(Gpu& /*gpu*/) {
   return {
       {
           {Reading::encoder_utilization, every_interval, {call<Fn::encoder_utilization>(percent)}},
+          {Reading::encoder_sessions, every_minute, {call<Fn::encoder_stats>()}},
           {Reading::decoder_utilization, every_interval, {call<Fn::decoder_utilization>(percent)}},
           {Reading::jpeg_utilization, every_interval, {call<Fn::jpeg_utilization>(percent)}},
           {Reading::ofa_utilization, every_interval, {call<Fn::ofa_utilization>(percent)}},
