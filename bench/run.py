@@ -143,7 +143,7 @@ def time_to_start(subject: Subject, node: Node) -> tuple[float, float]:
 
 def measure(subject: Subject, node: Node, rounds: int) -> Figures:
     starts = [time_to_start(subject, node) for _ in range(min(STARTS, rounds))]
-    first_scrape, initialising = map(statistics.median, zip(*starts))
+    first_scrape, initialising = (statistics.median(times) for times in zip(*starts))
     with started(subject, node) as (pid, client, costs, _):
         pids = descendants(pid)
         # Halfway between rounds, so that each scrape is the first of its Snapshot.
