@@ -1,3 +1,7 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "gpumeter needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -22,10 +26,6 @@ check_pie_supported()
 add_compile_options(-Wall -Wextra -Wshadow -fstack-protector-strong -fstack-clash-protection -ffunction-sections
                     -fdata-sections)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 raises these inside its own std::string and std::expected.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
-endif()
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
 if(GPUMETER_SANITIZE)

@@ -99,7 +99,7 @@ void expect_keys(const YAML::Node& node, std::initializer_list<std::string_view>
   spend(node);
   if (!node.IsMap()) reject(node, fmt::format("expected a map with any of: {}", fmt::join(keys, ", ")));
   for (const auto& entry : node) {
-    if (std::ranges::find(keys, entry.first.Scalar()) == keys.end()) {
+    if (!std::ranges::contains(keys, entry.first.Scalar())) {
       reject(entry.first, fmt::format("unknown key `{}`; expected {}", entry.first.Scalar(), fmt::join(keys, ", ")));
     }
   }

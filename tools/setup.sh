@@ -6,7 +6,7 @@ PYTHON=/usr/bin/python3
 export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
 export GPUMETER_TOOLCHAIN=${GPUMETER_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/toolchain}
 
-BUILD_PACKAGES=(g++ cmake ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
+BUILD_PACKAGES=(ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml
   python3-prometheus-client python3-grpcio prometheus victoria-metrics openssl tmux netdata-core)
@@ -17,13 +17,13 @@ RIG_PACKAGES=(containerd runc docker.io podman slurmctld slurmd slurm-client mun
 RELEASE_PACKAGES=(python3 rpm file)
 IMAGE_PACKAGES=(podman ca-certificates)
 RELEASE_TEST_PACKAGES=(mandoc zsh fish)
-FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
-LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
+FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
+LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck python3-flake8 python3-mypy)
 CONDA_PACKAGES=(python=3.11 cuda-nvml-dev=13.2 nvidia-ml-py gpustat=1.1.1 prometheus_client playwright-python=1.58
   opentelemetry-proto kubernetes-helm=4)
 # Debian builds its Prometheus without discovery in Kubernetes.
 RIG_CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd prometheus)
-TOOLCHAIN_CONDA_PACKAGES=(gxx_impl_linux-64=12.4 sysroot_linux-64=2.28 yaml-cpp-static=0.7)
+TOOLCHAIN_CONDA_PACKAGES=(gxx_impl_linux-64=16 sysroot_linux-64=2.28 yaml-cpp-static=0.8)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -68,16 +68,10 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${names[@]}" >&2
 }
 
-# A Node.js from elsewhere has its own npm, which conflicts with the distribution's.
-install_node() {
-  if ! command -v node >/dev/null || ! command -v npm >/dev/null; then install_packages nodejs npm; fi
-}
-
 # The linters and axe-core. The build installs what it needs in its own folder.
 install_page_tools() {
   local installed=web/node_modules/.installed
   cmp --silent web/package-lock.json "$installed" && return 0
-  install_node
   npm --prefix web ci --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error >&2
   cp web/package-lock.json "$installed"
 }

@@ -10,7 +10,7 @@ if [[ $1 == tests/abi/* ]]; then
   [[ -d ${headers[0]} ]] || exit 0
   flags=(-- -std=c++23 -Isrc -isystem "${headers[0]}")
 fi
-if ! findings=$(clang-tidy-19 --quiet --extra-arg=-Wno-unknown-warning-option "$1" "${flags[@]}" 2>&1); then
+if ! findings=$(clang-tidy-22 --quiet --extra-arg=-Wno-unknown-warning-option "$1" "${flags[@]}" 2>&1); then
   grep -v 'warnings generated' <<<"$findings"
   exit 1
 fi

@@ -6,7 +6,7 @@ set(manifests "${CMAKE_CURRENT_SOURCE_DIR}/package.json" "${CMAKE_CURRENT_SOURCE
 add_custom_command(
   OUTPUT packages.stamp
   COMMAND "${CMAKE_COMMAND}" -E copy ${manifests} .
-  COMMAND "${NPM}" ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+  COMMAND "${NPM}" ci --engine-strict --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
   COMMAND "${CMAKE_COMMAND}" -E touch packages.stamp
   DEPENDS ${manifests}
   COMMENT "Installing the web page's packages"

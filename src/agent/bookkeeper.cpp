@@ -109,7 +109,7 @@ OwnerPtr Bookkeeper::owner_of(const GpuTable::Record& record, std::uint32_t pid,
 
 void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) const {
   if (config_.needs.allocations)
-    std::ranges::copy(owners_->allocations(record.identity), std::back_inserter(gpu.allocations));
+    gpu.allocations.append_range(owners_->allocations(record.identity));
   if (record.ledger) gpu.workloads = record.ledger->workloads(gpu.up());
   if (gpu.up()) gpu.processes = record.processes;
 }

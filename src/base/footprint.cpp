@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <span>
 
 // From cmake/layout.ld, which not every build uses.

@@ -175,7 +175,7 @@ std::vector<Flag> fork_flags() {
   constexpr auto kept =
       parts::names("collectors", "address", "collect-interval", "kubernetes", "kubernetes-gpu-id-type");
   std::vector<Flag> flags = all_flags();
-  std::erase_if(flags, [&](const Flag& one) { return std::ranges::find(kept, one.name()) == kept.end(); });
+  std::erase_if(flags, [&](const Flag& one) { return !std::ranges::contains(kept, one.name()); });
   return flags;
 }
 

@@ -237,7 +237,7 @@ void populate(Partition& partition, const Observation& observation) {
   }
   // Whoever was given the whole GPU holds each part of it that was not given to someone else.
   const auto& allocations = observation.allocations;
-  const bool has_own = std::ranges::find(allocations, instance, &Allocation::gpu_instance) != allocations.end();
+  const bool has_own = std::ranges::contains(allocations, instance, &Allocation::gpu_instance);
   for (const Allocation& allocation : allocations) {
     if (allocation.gpu_instance == (has_own ? instance : std::nullopt)) partition.add(allocation);
   }

@@ -39,7 +39,7 @@ void Tally::take(const GpuSample& sample, Seconds interval, const Needs& needs) 
   std::erase_if(xids_, [&](const Xid& xid) {
     const auto instance = xid.totals.gpu_instance;
     return instance && sample.sliced() && sample.all_slices_known &&
-           std::ranges::find(sample.slices, *instance, &Slice::gpu_instance) == sample.slices.end();
+           !std::ranges::contains(sample.slices, *instance, &Slice::gpu_instance);
   });
   count_throttling(sample, needs.throttle_window);
   Reading last = Reading::end;

@@ -88,7 +88,7 @@ class Stream {
                                                             {":authority", "localhost"},
                                                             {"content-type", "application/grpc"},
                                                             {"te", "trailers"}};
-    std::ranges::copy(call_.metadata, std::back_inserter(fields));
+    fields.append_range(call_.metadata);
     std::vector<nghttp2_nv> headers;
     headers.reserve(fields.size());
     for (auto& [name, value] : fields) {

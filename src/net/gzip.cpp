@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <libdeflate.h>
 
+#include <cstdint>
 #include <cstring>
 
 namespace gpumeter::net {

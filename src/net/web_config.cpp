@@ -91,7 +91,7 @@ class TlsSection {
   }
 
   static void add_once(std::vector<std::string>& names, std::string_view name) {
-    if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
+    if (!std::ranges::contains(names, name)) names.emplace_back(name);
   }
 
   std::filesystem::path folder_;

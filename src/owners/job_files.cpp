@@ -23,7 +23,7 @@ Result<std::vector<std::string>> read_jobs(const std::string& path, const JobFil
   for (const std::string_view line : split(text ? without_bom(*text) : "", '\n')) {
     std::string job = valid_utf8(trim(line));
     if (job.size() > limits.longest_id) return failure("{}: a job id is over {} bytes", path, limits.longest_id);
-    if (!job.empty() && std::ranges::find(jobs, job) == jobs.end()) jobs.push_back(std::move(job));
+    if (!job.empty() && !std::ranges::contains(jobs, job)) jobs.push_back(std::move(job));
     if (jobs.size() > limits.most_jobs) return failure("{}: over {} jobs", path, limits.most_jobs);
   }
   return jobs;

@@ -66,7 +66,7 @@ Figures figures_of(const Charge& charge, bool is_workload, std::optional<double>
 
 Grouping::Grouping(std::span<const std::string> by) {
   const auto add = [&](std::string_view name) {
-    if (std::ranges::find(columns_, name) == columns_.end())
+    if (!std::ranges::contains(columns_, name))
       columns_.push_back(*std::ranges::find(grouping_names, name));
   };
   for (const std::string& name : by) {
@@ -114,7 +114,7 @@ void Bill::add(const Usage& usage, const Grouping& grouping, std::optional<doubl
 }
 
 std::vector<std::pair<RowKey, Figures>> Bill::worst_first() const {
-  std::vector<std::pair<RowKey, Figures>> list(rows.begin(), rows.end());
+  std::vector<std::pair<RowKey, Figures>> list(std::from_range, rows);
   const bool priced = !total(RowKind::unnamed).unpriced;
   std::ranges::stable_sort(list, {}, [&](const auto& row) {
     const auto& [key, figures] = row;

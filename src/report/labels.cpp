@@ -68,7 +68,7 @@ std::string target_of(const Labels& labels) {
   for (const auto& [key, value] : labels) {
     std::string_view name = key;
     consume(name, displaced);
-    if (!name.starts_with("__") && !name.starts_with("label_") && std::ranges::find(others, name) == others.end())
+    if (!name.starts_with("__") && !name.starts_with("label_") && !std::ranges::contains(others, name))
       target.append(key).append(1, '\0').append(value).append(1, '\0');
   }
   return target;

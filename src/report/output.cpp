@@ -49,7 +49,7 @@ std::string_view name_of(RowKind kind) {
 std::string rounded(double value) { return value > 0 && value < 0.005 ? "<0.01" : fmt::format("{:.2f}", value); }
 
 std::vector<std::pair<std::string, Gap>> largest_first(const std::map<std::string, Gap>& gaps) {
-  std::vector<std::pair<std::string, Gap>> list(gaps.begin(), gaps.end());
+  std::vector<std::pair<std::string, Gap>> list(std::from_range, gaps);
   std::ranges::stable_sort(list, std::greater(), [](const auto& entry) { return entry.second.missing; });
   return list;
 }

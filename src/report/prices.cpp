@@ -32,7 +32,7 @@ Result<Prices> Prices::parse(std::span<const std::string> texts) {
     const Rule rule{std::string(trim(model)), words_of(model), price.value_or(-1)};
     if (!(rule.price >= 0 && rule.price <= highest_price) || (has_model && rule.words.empty()))
       return failure("--price: `{}` is not a price such as 2.50 or H100=3.20", text);
-    if (std::ranges::find(prices.rules_, rule.words, &Rule::words) != prices.rules_.end())
+    if (std::ranges::contains(prices.rules_, rule.words, &Rule::words))
       return failure("--price is given twice for {}", has_model ? rule.model : "every model");
     prices.rules_.push_back(rule);
   }

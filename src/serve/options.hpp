@@ -42,7 +42,7 @@ struct ServeOptions {
   log::Level log_level = log::Level::info;
   log::Format log_format = log::Format::text;
 
-  bool serves(std::string_view vocabulary) const { return std::ranges::find(metrics, vocabulary) != metrics.end(); }
+  bool serves(std::string_view vocabulary) const { return std::ranges::contains(metrics, vocabulary); }
   std::size_t most_process_series() const { return processes ? most_processes : 0; }
   bool has_counters() const { return serves("dcgm") || serves("tkestack"); }
 };

@@ -89,7 +89,7 @@ void add_gpus(Report& report, const Snapshot& snapshot, const AgentConfig& confi
 void add_agent(Report& report, const Snapshot& agent, const Paths& paths) {
   Findings findings = examine_driver(agent.driver, paths);
   findings.push_back(examine_kernel_log(agent));
-  std::ranges::copy(examine_sources(agent), std::back_inserter(findings));
+  findings.append_range(examine_sources(agent));
   for (const Gpu& gpu : agent.gpus) {
     for (const Problem& problem : gpu.health.problems)
       findings.push_back({Finding::Grade::problem, fmt::format("GPU {}: {}", gpu.identity.index, problem.text), "",
@@ -122,7 +122,7 @@ Result<bool> doctor(const views::FeedOptions& options) {
   report.add("The driver", driver);
   add_gpus(report, snapshot, config);
   Findings sources = examine_sources(snapshot);
-  std::ranges::copy(unused_sources(snapshot, config.for_owners()), std::back_inserter(sources));
+  sources.append_range(unused_sources(snapshot, config.for_owners()));
   report.add("Owners", sources);
   return report.finish(snapshot.driver.simulated);
 }

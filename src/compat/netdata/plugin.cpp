@@ -88,7 +88,7 @@ Result<> run(std::span<const std::string> words, const HostReader& read_host) {
 }  // namespace
 
 Result<> nv_plugin(std::span<const std::string> words, const HostReader& read_host) {
-  const auto has = [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); };
+  const auto has = [&](std::string_view word) { return std::ranges::contains(words, word); };
   if (has("--help") || has("-h") || has("--version")) {
     fmt::print("{}", has("--version") ? fmt::format("nv.plugin (gpumeter {})\n", version) : help);
     return {};

@@ -48,7 +48,7 @@ std::string_view nearest(std::string_view word, const Words& known) {
 
 /// A title or a header: it names no field, has no type, and comes before all rows that do.
 bool is_heading(const Row& row) {
-  const bool typed = std::ranges::find(type_names, lower_case(row.type)) != type_names.end();
+  const bool typed = std::ranges::contains(type_names, lower_case(row.type));
   const std::string name = lower_case(row.name);
   return !typed && !name.starts_with("dcgm_fi_") && !name.starts_with("dcgm_exp_");
 }

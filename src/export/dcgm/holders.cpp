@@ -17,7 +17,7 @@ std::string label_for(std::string_view key) {
                                       "GPU_I_ID", "Hostname", "hostname");
   const std::string name = as_identifier(key);
   const bool usable = !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
-                      !name.starts_with("__") && std::ranges::find(taken, name) == taken.end();
+                      !name.starts_with("__") && !std::ranges::contains(taken, name);
   return usable ? name : "pod_label_" + name;
 }
 

@@ -52,7 +52,7 @@ void write_errors(const Snapshot& snapshot, const Row& row, std::initializer_lis
   std::uint64_t errors = snapshot.failed_rounds;
   for (const Gpu& gpu : snapshot.gpus) {
     for (const auto& [reading, count] : gpu.tallies.failed_reads) {
-      if (std::ranges::find(readings, reading) != readings.end()) errors += count;
+      if (std::ranges::contains(readings, reading)) errors += count;
     }
   }
   out.family(row.name, MetricType::counter, row.help, NumberStyle::python);

@@ -48,7 +48,7 @@ std::string_view error_of(const Snapshot& snapshot) {
     case DriverState::stalled:
       return "NVMLError_Timeout";
     default:
-      const bool lost = std::ranges::find(snapshot.gpus, GpuState::lost, &Gpu::state) != snapshot.gpus.end();
+      const bool lost = std::ranges::contains(snapshot.gpus, GpuState::lost, &Gpu::state);
       return lost ? "NVMLError_GpuIsLost" : "NVMLError_Unknown";
   }
 }

@@ -88,7 +88,7 @@ std::vector<std::string> expand_list(std::string_view list) {
 
 bool list_contains(std::string_view list, std::string_view name) {
   const auto names = expand_list(list);
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 std::set<unsigned> parse_indexes(std::string_view text) {

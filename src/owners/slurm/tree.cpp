@@ -33,7 +33,7 @@ std::vector<std::uint32_t> pids_in(const std::string& folder) {
 
 /// The processes at and below a cgroup, other than Slurm's own.
 void collect_tasks(const std::string& folder, int depth, std::vector<std::uint32_t>& pids) {
-  std::ranges::copy(pids_in(folder), std::back_inserter(pids));
+  pids.append_range(pids_in(folder));
   for (const std::string& name : depth > 0 ? folders_in(folder) : std::vector<std::string>{}) {
     if (name != "slurm") collect_tasks(under(folder, name), depth - 1, pids);
   }

@@ -75,7 +75,7 @@ bool Arrangement::has(const ProcessColumn& column) const {
   const std::string_view title = column.heading.title;
   if (title == "HOST") return several;
   if (title == "ENERGY") return grouping != Grouping::none;
-  return grouping != Grouping::owners_only || std::ranges::find(of_processes, title) == of_processes.end();
+  return grouping != Grouping::owners_only || !std::ranges::contains(of_processes, title);
 }
 
 void Arrangement::sort_by_next(bool rightwards) {

@@ -55,7 +55,7 @@ Facts board_facts(const Gpu& gpu) {
 }
 
 Facts xid_facts(const Gpu& gpu, Seconds now) {
-  std::vector<std::pair<unsigned, XidCount>> xids(gpu.xids.begin(), gpu.xids.end());
+  std::vector<std::pair<unsigned, XidCount>> xids(std::from_range, gpu.xids);
   std::ranges::stable_sort(xids, std::greater{}, [](const auto& xid) { return xid.second.last_seen; });
   Facts facts;
   for (const auto& [code, xid] : xids) {

@@ -147,7 +147,7 @@ void press(State& state, Key key) {
   if (state.question) return answer(state, key);
   if (state.typing_filter) return edit_filter(state, key);
   for (const Binding& binding : all_bindings) {
-    if (key != 0 && std::ranges::find(binding.keys, key) != binding.keys.end()) binding.act(state, key);
+    if (key != 0 && std::ranges::contains(binding.keys, key)) binding.act(state, key);
   }
 }
 

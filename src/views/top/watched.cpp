@@ -38,7 +38,7 @@ std::vector<Cell> Watched::gaps() const {
 
 std::vector<const Workload*> all_holders(const Gpu& gpu) {
   auto holders = holders_of(gpu, nullptr);
-  for (const Slice& slice : gpu.slices) std::ranges::copy(holders_of(gpu, &slice), std::back_inserter(holders));
+  for (const Slice& slice : gpu.slices) holders.append_range(holders_of(gpu, &slice));
   return holders;
 }
 
