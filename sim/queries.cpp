@@ -27,7 +27,7 @@ void fill(T& out, const Cell& cell, Call& call) {
   } else {
     constexpr std::size_t skipped = requires { out.version; } ? 1 : 0;
     boost::pfr::for_each_field(out, [&](auto& member, std::size_t index) {
-      if (index >= skipped) fill(member, cell[index - skipped], call);
+      if (index > 0 || skipped == 0) fill(member, cell[index - skipped], call);
     });
   }
 }

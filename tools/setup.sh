@@ -6,6 +6,11 @@ PYTHON=/usr/bin/python3
 export GPUMETER_TOOLS=${GPUMETER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/tools}
 export GPUMETER_TOOLCHAIN=${GPUMETER_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumeter/toolchain}
 
+# Clang would otherwise take the distribution's older C++ library.
+clang_uses_gcc() {
+  echo "--gcc-install-dir=$(realpath "$(dirname "$(g++ -print-libgcc-file-name)")")"
+}
+
 BUILD_PACKAGES=(ninja-build ccache boost libcli11-dev libfmt-dev libdeflate-dev libyaml-cpp-dev libssl-dev
   libnghttp2-dev libprotozero-dev libcrypt-dev libre2-dev libncurses-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-yaml

@@ -108,8 +108,7 @@ OwnerPtr Bookkeeper::owner_of(const GpuTable::Record& record, std::uint32_t pid,
 }
 
 void Bookkeeper::present(GpuTable::Record& record, Gpu& gpu) const {
-  if (config_.needs.allocations)
-    gpu.allocations.append_range(owners_->allocations(record.identity));
+  if (config_.needs.allocations) gpu.allocations.append_range(owners_->allocations(record.identity));
   if (record.ledger) gpu.workloads = record.ledger->workloads(gpu.up());
   if (gpu.up()) gpu.processes = record.processes;
 }

@@ -89,7 +89,7 @@ void HealthKeeper::recall(GpuTable::Record& record) {
   GpuTable::Health& health = record.health;
   if (record.identity.uuid.empty() || std::exchange(health.has_recalled, true)) return;
   const bool is_view = config_.paths.runtime.empty();
-  for (const std::string& folder : is_view ? config_.agent_folders : std::vector{config_.paths.runtime}) {
+  for (const std::string& folder : is_view ? std::span(config_.agent_folders) : std::span(&config_.paths.runtime, 1)) {
     FaultFile file(GpuTable::state_file(folder, "faults", record.identity));
     health.resets.joules = std::max(health.resets.joules, file.load(epoch_, health.xids));
     if (!is_view) health.file = std::move(file);

@@ -59,7 +59,8 @@ std::string real_path(void* handle) {
 
 Result<Library> Library::load(const std::string& path, const std::string& rootfs) {
   std::string problem;
-  for (const std::string& candidate : path.empty() ? candidates(rootfs) : std::vector{path}) {
+  const std::vector files = path.empty() ? candidates(rootfs) : std::vector(1, path);
+  for (const std::string& candidate : files) {
     void* handle = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle == nullptr) {
       problem = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread

@@ -26,7 +26,7 @@ Process::Role role_of(std::string_view command, const ProcessSample& use) {
   if (command.starts_with("nvidia-cuda-mps")) return Process::Role::mps_server;
   const bool draws = (use.lists & ProcessSample::graphics) != 0;
   return draws && std::ranges::contains(display_servers, command) ? Process::Role::display_server
-                                                                                       : Process::Role::ordinary;
+                                                                  : Process::Role::ordinary;
 }
 
 }  // namespace

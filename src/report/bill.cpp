@@ -66,8 +66,7 @@ Figures figures_of(const Charge& charge, bool is_workload, std::optional<double>
 
 Grouping::Grouping(std::span<const std::string> by) {
   const auto add = [&](std::string_view name) {
-    if (!std::ranges::contains(columns_, name))
-      columns_.push_back(*std::ranges::find(grouping_names, name));
+    if (!std::ranges::contains(columns_, name)) columns_.push_back(*std::ranges::find(grouping_names, name));
   };
   for (const std::string& name : by) {
     // These names mean something only within a namespace.

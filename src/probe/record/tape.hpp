@@ -34,7 +34,7 @@ struct Tape {
     } else {
       constexpr std::size_t skipped = requires { value.version; } ? 1 : 0;
       boost::pfr::for_each_field(value, [&](const auto& member, std::size_t index) {
-        if (index >= skipped) item(index - skipped).append(member);
+        if (index > 0 || skipped == 0) item(index - skipped).append(member);
       });
     }
   }
