@@ -19,7 +19,7 @@ bool is_permanent(const Workload& workload) {
 
 bool Ledger::Key::operator<(const Key& other) const {
   if (name != other.name) {
-    if (const auto order = *name <=> *other.name; order != 0) return order < 0;
+    if (const auto order = *name <=> *other.name; std::is_neq(order)) return std::is_lt(order);
   }
   return gpu_instance < other.gpu_instance;
 }

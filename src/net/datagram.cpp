@@ -68,7 +68,7 @@ Result<> DatagramBurst::open_and_send(std::string_view datagram) {
     socket_ = Fd(socket(address.ss_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     const bool connected = socket_ && connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), size) == 0;
     outcome = connected ? write(datagram) : std::unexpected(errno_text());
-    if (!outcome) continue;
+    if (!connected || !outcome) continue;
     if (address.ss_family == AF_UNIX || !wait_readable(socket_.get(), steady_now() + time_for_a_refusal)) break;
     if (char unread = 0; recv(socket_.get(), &unread, 1, 0) >= 0 || errno == EAGAIN) break;
     outcome = std::unexpected(errno_text());

@@ -135,6 +135,7 @@ std::string as_table(const Report& report, views::Terminal terminal) {
   views::Table table(columns, terminal);
   const auto add_row = [&](std::vector<std::string> names, const Figures& figures, views::Tone tone) {
     std::vector<views::Cell> cells;
+    cells.reserve(columns.size());
     names.resize(titles.size());
     for (std::string& name : names) cells.push_back({std::move(name), tone});
     for (const Field& field : fields_of(report)) cells.push_back({cell_text(field, field.value(figures)), tone});

@@ -30,7 +30,8 @@ Result<Prices> Prices::parse(std::span<const std::string> texts) {
     const auto [model, amount] = has_model ? cut(text, "=") : std::pair{std::string_view(), std::string_view(text)};
     const auto price = parse_number<double>(trim(amount));
     const Rule rule{std::string(trim(model)), words_of(model), price.value_or(-1)};
-    if (!(rule.price >= 0 && rule.price <= highest_price) || (has_model && rule.words.empty()))
+    const bool in_range = rule.price >= 0 && rule.price <= highest_price;
+    if (!in_range || (has_model && rule.words.empty()))
       return failure("--price: `{}` is not a price such as 2.50 or H100=3.20", text);
     if (std::ranges::contains(prices.rules_, rule.words, &Rule::words))
       return failure("--price is given twice for {}", has_model ? rule.model : "every model");

@@ -181,7 +181,7 @@ class Reader {
   /// For each GPU with no scrape in `margin`, which lies just outside the period, reads on to the nearest one.
   Result<> look_beyond(Period margin, int direction) {
     std::vector<std::size_t> lacking = everyone_;
-    for (Seconds covered = 0; covered < reach; covered += window_length) {
+    for (int windows = 0; windows * window_length < reach; ++windows) {
       std::erase_if(lacking, [&](std::size_t gpu) {
         return std::ranges::any_of(scrapes_of(histories_[gpu]) | std::views::values, [&](const Track& track) {
           return track.points.upper_bound(margin.from) != track.points.upper_bound(margin.to);

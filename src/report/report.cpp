@@ -55,15 +55,19 @@ class Progress {
   Progress() { show("Finding GPUs"); }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { show(""); }
+  ~Progress() { wipe(); }
 
-  void show(std::string_view text) {
-    if (on_terminal_) fmt::print(stderr, "\r{:{}}\r{}", "", std::exchange(shown_, text.size()), text);
+  void show(const std::string& text) const {
+    wipe();
+    if (on_terminal_) static_cast<void>(std::fputs(text.c_str(), stderr));
   }
 
  private:
+  void wipe() const {
+    if (on_terminal_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  }
+
   bool on_terminal_ = isatty(STDERR_FILENO) == 1;
-  std::size_t shown_ = 0;
 };
 
 Result<std::vector<Usage>> read_usage(Store& store, const Scope& scope, std::span<const FleetGpu> gpus) {

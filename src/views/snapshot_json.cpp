@@ -199,20 +199,20 @@ std::vector<CallCost> read_costs(Json calls) {
 std::optional<Snapshot> read_snapshot(Json json) {
   if (!json["gpumeter_version"] || !json["driver"]) return std::nullopt;
   const Json load = json["host_load"];
-  return Snapshot{
-      .taken_at = amount(json["timestamp_seconds"], 1e11).value_or(0),
-      .interval = amount(json["interval_seconds"], 1e6).value_or(0),
-      .host = json["host"].text(),
-      .driver = read_driver(json["driver"], json["simulated"].is_true()),
-      .gpus = list_of(json["gpus"], read_gpu),
-      .units = list_of(json["units"], read_unit),
-      .host_load = {list_of(
-                        load["cores"], [](Json core) { return amount(core, 1); }, false),
-                    amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])},
-      .attribution = {list_of(
-          json["sources"], [](Json source) { return SourceStatus{source["name"].text(), source["problem"].text()}; })},
-      .kernel_log_problem = json["kernel_log_problem"].text(),
-      .call_costs = read_costs(json["driver"]["calls"])};
+  Snapshot snapshot{.taken_at = amount(json["timestamp_seconds"], 1e11).value_or(0),
+                    .interval = amount(json["interval_seconds"], 1e6).value_or(0),
+                    .host = json["host"].text(),
+                    .driver = read_driver(json["driver"], json["simulated"].is_true()),
+                    .gpus = list_of(json["gpus"], read_gpu),
+                    .units = list_of(json["units"], read_unit),
+                    .host_load = {list_of(
+                                      load["cores"], [](Json core) { return amount(core, 1); }, false),
+                                  amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])},
+                    .kernel_log_problem = json["kernel_log_problem"].text(),
+                    .call_costs = read_costs(json["driver"]["calls"])};
+  snapshot.attribution.sources = list_of(
+      json["sources"], [](Json source) { return SourceStatus{source["name"].text(), source["problem"].text()}; });
+  return snapshot;
 }
 
 }  // namespace gpumeter::views

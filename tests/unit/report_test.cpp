@@ -22,7 +22,8 @@ struct Past {
   };
 
   explicit Past(unsigned seed, int restarts) : chance(seed), interval(between(5, 90)) {
-    for (Seconds at = 0; at < horizon; at = jobs.back().period.to) {
+    while (jobs.empty() || jobs.back().period.to < horizon) {
+      const Seconds at = jobs.empty() ? 0 : jobs.back().period.to;
       const std::string user = std::array{"", "", "ann", "bo", "cy"}.at(chance() % 5);
       jobs.push_back({user, {at, at + between(1, chance() % 2 == 0 ? 60 : 2000)}});
     }

@@ -56,7 +56,7 @@ class Screen {
 
  private:
   void send(std::string_view sequence) const {
-    if (is_real_) static_cast<void>(print(sequence));
+    if (is_real_) static_cast<void>(write_output(sequence, -1));
   }
 
   int stop_fd_;

@@ -13,7 +13,8 @@ using net::Setting;
 
 unsigned number_from_1(const Setting& setting, unsigned most) {
   const double number = parse_number<double>(trim(setting.text())).value_or(0);
-  if (!(number >= 1 && number <= most) || number != static_cast<unsigned>(number))
+  const bool in_range = number >= 1 && number <= most;
+  if (!in_range || number != static_cast<unsigned>(number))
     setting.refuse(fmt::format("must be a whole number from 1 to {}", most));
   return static_cast<unsigned>(number);
 }

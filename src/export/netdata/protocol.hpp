@@ -45,7 +45,7 @@ class Conversation {
   struct Known {
     struct Line {
       std::string declaration;
-      Seconds seen_at;
+      Seconds seen_at = 0;
     };
 
     std::string title;
