@@ -199,17 +199,18 @@ std::vector<CallCost> read_costs(Json calls) {
 std::optional<Snapshot> read_snapshot(Json json) {
   if (!json["gpumeter_version"] || !json["driver"]) return std::nullopt;
   const Json load = json["host_load"];
-  Snapshot snapshot{.taken_at = amount(json["timestamp_seconds"], 1e11).value_or(0),
-                    .interval = amount(json["interval_seconds"], 1e6).value_or(0),
-                    .host = json["host"].text(),
-                    .driver = read_driver(json["driver"], json["simulated"].is_true()),
-                    .gpus = list_of(json["gpus"], read_gpu),
-                    .units = list_of(json["units"], read_unit),
-                    .host_load = {list_of(
-                                      load["cores"], [](Json core) { return amount(core, 1); }, false),
-                                  amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])},
-                    .kernel_log_problem = json["kernel_log_problem"].text(),
-                    .call_costs = read_costs(json["driver"]["calls"])};
+  Snapshot snapshot;
+  snapshot.taken_at = amount(json["timestamp_seconds"], 1e11).value_or(0);
+  snapshot.interval = amount(json["interval_seconds"], 1e6).value_or(0);
+  snapshot.host = json["host"].text();
+  snapshot.driver = read_driver(json["driver"], json["simulated"].is_true());
+  snapshot.gpus = list_of(json["gpus"], read_gpu);
+  snapshot.units = list_of(json["units"], read_unit);
+  snapshot.host_load = {list_of(
+                            load["cores"], [](Json core) { return amount(core, 1); }, false),
+                        amount(load["memory_total_bytes"]), amount(load["memory_available_bytes"])};
+  snapshot.kernel_log_problem = json["kernel_log_problem"].text();
+  snapshot.call_costs = read_costs(json["driver"]["calls"]);
   snapshot.attribution.sources = list_of(
       json["sources"], [](Json source) { return SourceStatus{source["name"].text(), source["problem"].text()}; });
   return snapshot;
