@@ -8,10 +8,14 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 umask 022
 
-# What the programs load, and what NVIDIA's library and glibc itself load later.
-libraries() {
-  ldd /bin/dash "$scratch"/context/usr/{bin/gpumeter,lib/gpumeter/sim/*} | grep -oP '\s\K/\S+(?= \(0x)'
-  dpkg -L libc6 libgcc-s1 | grep -E '/lib(dl|m|pthread|rt|resolv|gcc_s)\.so\.[0-9]$'
+# copy_libraries FOLDER: what NVIDIA's library and glibc itself load later, then what the programs load. A compiler's
+# own libraries may lie where the image's loader would not look.
+copy_libraries() {
+  mkdir -p "$1"
+  {
+    dpkg -L libc6 libgcc-s1 | grep -E '/lib(dl|m|pthread|rt|resolv|gcc_s)\.so\.[0-9]$'
+    ldd /bin/dash "$scratch"/context/usr/{bin/gpumeter,lib/gpumeter/sim/*} | grep -oP '=> \K/\S+'
+  } | xargs -n 1 cp --dereference --target-directory="$1"
 }
 
 make_base() {
@@ -20,8 +24,9 @@ make_base() {
   mkdir -m 1777 "$root"/{,var/}tmp
   ln -s usr/bin usr/lib usr/lib64 "$root"
   ln -s ../run "$root/var/run"
+  copy_libraries "$root/usr/lib/$(gcc -print-multiarch)"
   {
-    libraries
+    ldd /bin/dash | grep -oP '^\s\K/\S+'
     dpkg -L ncurses-base | grep '/terminfo/./'
     printf '%s\n' /usr/lib/locale/C.utf8 /usr/share/common-licenses /etc/debian_version \
       /usr/share/doc/{ca-certificates,dash,libc6,libgcc-s1,ncurses-base}/copyright
