@@ -27,7 +27,8 @@ class Client:
     def has_every_gpu(self, body: bytes, gpus: int) -> bool:
         """It names every GPU's UUID, or for an exporter without UUIDs, its last index."""
         uuids = set(re.findall(rb"GPU-[0-9a-f-]{36}", body))
-        return len(uuids) >= gpus or (not uuids and bool(re.search(rb'(?:="|gpu:|device_up_)%d\b' % (gpus - 1), body)))
+        last_index = rb'(?:="|gpu:|device_up_)%d(?![\d.])' % (gpus - 1)
+        return len(uuids) >= gpus or (not uuids and bool(re.search(last_index, body)))
 
 
 class Scraper(Client):
