@@ -12,9 +12,12 @@ from tools.harness import BINARY, Agent, cpu_seconds, pss_mebibytes, wait_for
 from tools.metrics import Metrics
 from tools.stores import Prometheus, Store
 
-# As docs/performance.md has it.
-LEAN = "gpu_(info|up|health_.*|xid_.*|utilization_ratio|memory_used_bytes|power_watts|temperature_celsius|workload_.*)"
-SELECTIONS = {"Everything": ".*", "Lean": f"{LEAN}|gpumeter_driver_state"}
+# What the rules and the report read, and a few gauges. docs/performance.md has the same list.
+LEAN = (
+    "gpu_(info|up|throttled|utilization_ratio|memory_used_bytes|power_watts|(health|xid|temperature|workload)_.*)"
+    "|gpumeter_(build_info|driver_state|gpu_fault|source_up)"
+)
+SELECTIONS = {"Everything": ".*", "Lean": LEAN}
 
 # Two whole chunks at one scrape a second.
 SECONDS = 240
