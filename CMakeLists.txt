@@ -14,9 +14,17 @@ function(gpumeter_folder name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${name} PUBLIC ${ARGN})
+  if(NOT name STREQUAL "base")
+    target_precompile_headers(${name} REUSE_FROM base)
+  endif()
 endfunction()
 
 gpumeter_folder(base fmt::fmt-header-only Boost::json Threads::Threads)
+# Parsing these again for each file would be a third of the build. The lint goes without, and so finds a missing include.
+target_precompile_headers(
+  base PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <deque> <expected> <filesystem> <functional>
+  <map> <memory> <mutex> <optional> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
+  <fmt/format.h>)
 gpumeter_folder(model base)
 gpumeter_folder(net base bcrypt deflate nghttp2 OpenSSL::SSL yaml)
 gpumeter_folder(nvml base ${CMAKE_DL_LIBS})

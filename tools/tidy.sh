@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source tools/setup.sh
 
-flags=(-p build)
+flags=(-p build-lint)
 # Only the release build has these.
 [[ $1 == deploy/* ]] && flags=(-- -std=c++23)
 if [[ $1 == tests/abi/* ]]; then
