@@ -5,7 +5,8 @@ import pytest
 
 from fakes import Docker
 from hosts import HELD, container_id, docker_record, gpu, host, in_docker, on_gpu, owners
-from support import LONG_INTERVAL, after_rounds, up
+from rounds import after_rounds
+from support import LONG_INTERVAL, up
 from tools.harness import wait_for
 
 

@@ -8,7 +8,7 @@ import pytest
 from fakes import ApiServer
 from hosts import as_user, gpu, host, on_gpu, HELD
 from stand_in import counters, dcgm, refusal, start_as
-from support import rates
+from rounds import rates
 from tools.harness import replace_file, wait_for
 
 TEMP, ENERGY, DRIVER = "DCGM_FI_DEV_GPU_TEMP", "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", "DCGM_FI_DRIVER_VERSION"

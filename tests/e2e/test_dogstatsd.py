@@ -9,7 +9,8 @@ from fakes import Kubelet, holding
 from hosts import HELD, as_user, container_id, docker_record, gpu, host, in_docker, on_gpu, steady_gpu, uuid
 from netdata import Netdata
 from receivers import Statsd
-from support import GIB, after_rounds, await_golden, gpumeter, up
+from rounds import after_rounds
+from support import GIB, await_golden, gpumeter, up
 from tools.harness import wait_for
 
 DEVICE = "name:Tesla T9-0"

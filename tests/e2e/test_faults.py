@@ -12,7 +12,8 @@ import pytest
 from pytest import approx
 
 from states import ALL, OTHERS, assert_only_identity, fault_of, reaches, recovers
-from support import INTERVAL, after_rounds, assert_valid, need, prompt, stamped, state, up, watch
+from rounds import after_rounds, prompt, stamped, watch
+from support import INTERVAL, assert_valid, need, state, up
 from tools.harness import SIMULATOR, replace_file, wait_for
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from fakes import ApiServer, Kubelet, holding
 from hosts import BUSY, as_user, gpu, host, in_pod, log_link, on_gpu, pod, uuid
 from machine import verdicts
-from support import GIB, after_rounds, over, up
+from rounds import after_rounds, over
+from support import GIB, up
 
 
 def test_56_slices_with_slow_calls_and_many_allocations(node):

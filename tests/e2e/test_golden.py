@@ -9,7 +9,8 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from chart import CHART, template
-from support import SCENARIOS, after_rounds, assert_golden, assert_valid, gpumeter
+from rounds import after_rounds
+from support import SCENARIOS, assert_golden, assert_valid, gpumeter
 from tools.dashboards import DASHBOARDS
 from tools.harness import ROOT
 

@@ -8,7 +8,8 @@ import pytest
 
 from machine import address, problems, verdicts
 from stand_in import counters
-from support import PATIENT, SCENARIOS, after_rounds, assert_valid, up
+from rounds import after_rounds
+from support import PATIENT, SCENARIOS, assert_valid, up
 from tools.harness import free_port
 
 GOOD, WARNING, FAILED, UNKNOWN = range(4)

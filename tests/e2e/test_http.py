@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from support import GIB, after_rounds, need, up
+from rounds import after_rounds
+from support import GIB, need, up
 from tools.harness import read_costs, wait_for
 
 PROMETHEUS = (

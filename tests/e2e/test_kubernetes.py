@@ -8,7 +8,8 @@ from pytest import approx
 
 from fakes import ApiServer, Kubelet, holding
 from hosts import BUSY, HELD, allocated, container_id, gpu, host, in_pod, log_link, on_gpu, owners, pod, pod_uid, uuid
-from support import INTERVAL, LONG_INTERVAL, after_rounds, assert_valid, rates, watch
+from rounds import after_rounds, rates, watch
+from support import INTERVAL, LONG_INTERVAL, assert_valid
 from tools.certificates import make_certificate
 from tools.harness import SIMULATOR, replace_file, wait_for
 

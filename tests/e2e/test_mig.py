@@ -2,7 +2,8 @@ import pytest
 from pytest import approx
 
 from hosts import HELD
-from support import GIB, MIB, after_rounds, rates, up, watch
+from rounds import after_rounds, rates, watch
+from support import GIB, MIB, up
 
 
 def slice_of(profile, instance, load=0, memory=0, **more):

@@ -7,7 +7,8 @@ import pytest
 
 from hosts import steady_gpu, uuid
 from netdata import Plugin
-from support import GIB, MIB, after_rounds, gpumeter, up
+from rounds import after_rounds
+from support import GIB, MIB, gpumeter, up
 from tools.harness import replace_file, wait_for
 
 LACKING = dict.fromkeys(["UtilizationRates", "Samples 1", "ClockInfo 0", "ClockInfo 1", "ClockInfo 2"], "NOT_SUPPORTED")

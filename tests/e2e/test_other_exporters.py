@@ -6,7 +6,8 @@ from pytest import approx
 from fakes import ApiServer
 from hosts import as_user, gpu, host, in_pod, on_gpu, pod, uuid
 from stand_in import await_table, refusal, start_as, table
-from support import GIB, watch
+from rounds import watch
+from support import GIB
 from tools.harness import free_port, wait_for
 
 SM, MEMORY = "nvidia_process_gpu_sm_util_percent", "nvidia_process_gpu_memory_used_bytes"

@@ -10,7 +10,8 @@ from pytest import approx
 from fakes import field
 from hosts import HELD, as_user, gpu, host, on_gpu, steady_gpu
 from receivers import Collector, decode
-from support import GIB, after_rounds, await_golden, gpumeter, stamped, up
+from rounds import after_rounds, stamped
+from support import GIB, await_golden, gpumeter, up
 from tools.certificates import make_certificate
 from tools.harness import wait_for
 

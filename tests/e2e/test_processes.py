@@ -9,7 +9,8 @@ import pytest
 from pytest import approx
 
 from hosts import BUSY, HELD, JOULES, as_user, gpu, host, on_gpu, owners
-from support import GIB, INTERVAL, SCENARIOS, after_rounds, assert_valid, need, rates, stamped, up, watch
+from rounds import after_rounds, rates, stamped, watch
+from support import GIB, INTERVAL, SCENARIOS, assert_valid, need, up
 from tools.harness import BUILD, wait_for
 from tools.metrics import Metrics
 

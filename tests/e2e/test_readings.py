@@ -5,7 +5,8 @@ import time
 import pytest
 from pytest import approx
 
-from support import GIB, MIB, after_rounds, over, rates
+from rounds import after_rounds, over, rates
+from support import GIB, MIB
 from tools.harness import SIMULATOR
 
 # question, the driver's answer, family, labels, value

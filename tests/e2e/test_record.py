@@ -4,7 +4,8 @@ import pytest
 import yaml
 from pytest import approx
 
-from support import SCENARIOS, gpumeter, rates, up
+from rounds import rates
+from support import SCENARIOS, gpumeter, up
 from tools.harness import ROOT
 
 MASKED = {"uuid", "serial", "mig_uuid"}

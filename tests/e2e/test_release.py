@@ -13,7 +13,8 @@ import pytest
 from hosts import gpu, on_gpu
 from machine import verdicts
 from stand_in import start_as
-from support import PATIENT, after_rounds, need, state, up, watch
+from rounds import after_rounds, watch
+from support import PATIENT, need, state, up
 from tools.harness import BINARY, wait_for
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from states import ALL, OTHERS, fault_of, reaches
-from support import after_rounds, is_alive, state, up
+from rounds import after_rounds
+from support import is_alive, state, up
 from tools.harness import BINARY, wait_for
 
 # What is stuck here stays stuck, so an agent that waited for it would miss any deadline.

@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from hosts import BUSY, HELD, allocated, gpu, host, on_gpu, owners, uuid
-from support import after_rounds, rates
+from rounds import after_rounds, rates
 
 SCOPE = "/system.slice/slurmstepd.scope"
 SLUID = "s5K1KKYAYG5D00"

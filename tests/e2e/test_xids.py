@@ -8,7 +8,8 @@ import pytest
 from hosts import as_user, gpu, host, in_docker, on_gpu, container_id, docker_record
 from machine import address, problems, verdicts
 from stand_in import await_table, dcgm
-from support import after_rounds, assert_valid, up
+from rounds import after_rounds
+from support import assert_valid, up
 from tools.harness import cpu_seconds
 
 XIDS = "gpu_xid_errors_total"

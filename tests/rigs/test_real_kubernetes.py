@@ -9,7 +9,8 @@ from pytest import approx
 from cluster import NODE, Cluster
 from hosts import BUSY, HELD, JOULES, allocated, gpu, on_gpu, owners, uuid
 from stand_in import await_table, dcgm, refusal, start_as
-from support import LONG_INTERVAL, prometheus_for, rates
+from rounds import rates
+from support import LONG_INTERVAL, prometheus_for
 from tools.harness import wait_for
 from tools.harness import SIMULATOR, replace_file
 

@@ -9,7 +9,8 @@ import pytest
 from pytest import approx
 
 from hosts import BUSY, HELD, allocated, gpu, on_gpu, owners
-from support import need, rates
+from rounds import rates
+from support import need
 from tools.harness import BUILD, ROOT, wait_for
 
 
