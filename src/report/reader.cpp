@@ -29,7 +29,7 @@ std::string as_pattern(std::string_view text) {
 /// Those whose UUIDs match `head` and then `tail`. A fleet that is too big for one answer is divided by last digits.
 Result<> add_gpus(Store& store, const Scope& scope, const std::string& head, const std::string& tail,
                   std::map<std::string, FleetGpu>& gpus) {
-  const std::string matchers = fmt::format("uuid=~{}{}", quoted(head + tail), scope.matchers);
+  const std::string matchers = fmt::format("uuid=~{}{}", promql_string(head + tail), scope.matchers);
   const Answer answer = store.series({fmt::format("{}{{{}}}", family::gpu_info, matchers),
                                       fmt::format(R"({}{{kind="idle",gpu_instance="",{}}})", family::held, matchers)},
                                      {scope.period.from - reach, scope.period.to + longest_scrape_interval});
@@ -76,7 +76,7 @@ class Reader {
   /// Halves what the store refuses, by GPUs or by whole steps of time.
   Result<> fetch(Indexes gpus, Period period, Seconds step, const Ask& ask, const Take& take) {
     const auto patterns = gpus | std::views::transform([&](std::size_t i) { return as_pattern(gpus_[i].uuid); });
-    const std::string uuids = quoted(fmt::to_string(fmt::join(patterns, "|")));
+    const std::string uuids = promql_string(fmt::to_string(fmt::join(patterns, "|")));
     const Answer answer = ask(fmt::format("uuid=~{}{}", uuids, scope_.matchers), period);
     if (answer) {
       for (const Series& series : *answer) {

@@ -44,7 +44,7 @@ Result<std::string> matchers_of(const std::vector<std::string>& selection) {
     const auto [label, value] = cut(text, "=");
     if (!text.contains('=') || label.empty() || as_identifier(label) != label || std::isdigit(label.front()) != 0)
       return failure("--select: `{}` is not LABEL=VALUE", text);
-    matchers += fmt::format(",{}={}", label, quoted(value));
+    matchers += fmt::format(",{}={}", label, promql_string(value));
   }
   return matchers;
 }

@@ -156,7 +156,7 @@ Answer Store::read(unsigned status, std::string_view body) try {
   return refusal_of(status, body);
 }
 
-std::string quoted(std::string_view text) {
+std::string promql_string(std::string_view text) {
   std::string literal = "\"";
   append_escaped(literal, text, true);
   return literal + '"';

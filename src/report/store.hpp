@@ -53,6 +53,6 @@ class Store {
 };
 
 /// A string literal of PromQL.
-std::string quoted(std::string_view text);
+std::string promql_string(std::string_view text);
 
 }  // namespace gpumeter::report
