@@ -54,9 +54,11 @@ void add_text(pbf_writer& message, unsigned number, std::string_view text) {
   message.add_string(number, text.data(), text.size());
 }
 
-/// Most of a request is attributes, and a message whose size is known beforehand is written in place.
-void add_attribute(pbf_writer& message, unsigned number, std::string_view key, std::string_view text) {
+/// Most of a request is attributes, and a message whose size is known beforehand is written in place. protozero lets
+/// a writer have only one such child, so each is appended to the open message by a writer of its own.
+void add_attribute(std::string& request, unsigned number, std::string_view key, std::string_view text) {
   const auto as_field = [](std::size_t size) { return 1 + protozero::length_of_varint(size) + size; };
+  pbf_writer message(request);
   pbf_writer pair(message, number, as_field(key.size()) + as_field(as_field(text.size())));
   add_text(pair, field::pair_key, key);
   pbf_writer value(pair, field::pair_value, as_field(text.size()));
@@ -65,8 +67,8 @@ void add_attribute(pbf_writer& message, unsigned number, std::string_view key, s
 
 class Metrics : public Exposition {
  public:
-  Metrics(pbf_writer& scope, CounterHistory& history, Seconds time)
-      : scope_(scope), history_(history), time_(nanoseconds(time)) {}
+  Metrics(std::string& request, pbf_writer& scope, CounterHistory& history, Seconds time)
+      : request_(request), scope_(scope), history_(history), time_(nanoseconds(time)) {}
 
   std::uint64_t points() const { return points_; }
 
@@ -87,8 +89,8 @@ class Metrics : public Exposition {
 
   void write(const Family& family, LabelSets labels, double value, Start start) override {
     pbf_writer point(*data_, field::data_points);
-    for_each_label(labels, [&point](std::string_view name, std::string_view text) {
-      add_attribute(point, field::point_attributes, name, text);
+    for_each_label(labels, [this](std::string_view name, std::string_view text) {
+      add_attribute(request_, field::point_attributes, name, text);
     });
     if (family.type == MetricType::counter)
       point.add_fixed64(field::point_start, nanoseconds(history_.observe(family.name, labels, value, start).start));
@@ -97,6 +99,7 @@ class Metrics : public Exposition {
     ++points_;
   }
 
+  std::string& request_;
   pbf_writer& scope_;
   CounterHistory& history_;
   std::uint64_t time_;
@@ -130,7 +133,7 @@ Request Encoder::encode(const Snapshot& snapshot) {
     pbf_writer all(root, field::request_resource_metrics);
     {
       pbf_writer resource(all, field::resource_metrics_resource);
-      for (const auto& [key, value] : resource_) add_attribute(resource, field::resource_attributes, key, value);
+      for (const auto& [key, value] : resource_) add_attribute(request.bytes, field::resource_attributes, key, value);
     }
     pbf_writer scoped(all, field::resource_metrics_scope_metrics);
     {
@@ -138,7 +141,7 @@ Request Encoder::encode(const Snapshot& snapshot) {
       add_text(scope, field::scope_name, "gpumeter");
       add_text(scope, field::scope_version, version);
     }
-    Metrics metrics(scoped, history_, snapshot.taken_at);
+    Metrics metrics(request.bytes, scoped, history_, snapshot.taken_at);
     vocabulary_->write(snapshot, metrics);
     request.points = metrics.points();
   }
