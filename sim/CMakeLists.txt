@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(sim OBJECT ${sources})
-target_precompile_headers(sim REUSE_FROM base)
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  target_precompile_headers(sim REUSE_FROM base)
+endif()
 
 # Scenarios and cards are compiled in, so that the library works wherever it is copied.
 gpumeter_embed(built_in BuiltIn built_in_scenarios scenarios/*.yaml)
