@@ -8,15 +8,19 @@ include(cmake/Toolchain.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Embed.cmake)
 
+function(gpumeter_reuse_headers target)
+  if(NOT target STREQUAL "base" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM base)
+  endif()
+endfunction()
+
 # One library for each folder of src/. What it links is what it may include.
 function(gpumeter_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${name} PUBLIC ${ARGN})
-  if(NOT name STREQUAL "base" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    target_precompile_headers(${name} REUSE_FROM base)
-  endif()
+  gpumeter_reuse_headers(${name})
 endfunction()
 
 gpumeter_folder(base fmt::fmt-header-only Boost::json Threads::Threads)

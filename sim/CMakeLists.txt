@@ -1,8 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(sim OBJECT ${sources})
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  target_precompile_headers(sim REUSE_FROM base)
-endif()
+gpumeter_reuse_headers(sim)
 
 # Scenarios and cards are compiled in, so that the library works wherever it is copied.
 gpumeter_embed(built_in BuiltIn built_in_scenarios scenarios/*.yaml)
