@@ -14,7 +14,7 @@ import pytest
 import fakes
 from reporting import HOUR, report, run, seconds, start
 from support import gpumeter, need
-from test_web_config import bcrypt
+from fakes import bcrypt
 from tools.certificates import make_certificate
 from tools.backfill import Gpu, Scrape, Use, backfill
 from tools.harness import BINARY, free_port, wait_for

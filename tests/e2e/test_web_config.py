@@ -1,129 +1,23 @@
-import base64
 import contextlib
 import http.client
 import json
-import os
 import select
 import shutil
 import socket
 import ssl
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-import yaml
 
 from fakes import bcrypt
-from support import MIB, gpumeter, need
-from tools.certificates import make_certificate, openssl
-from tools.harness import BINARY, Reply, cpu_seconds, descendants, free_port, replace_file, wait_for
+from secured import TLS, ask, basic
+from support import MIB, need
+from tools.harness import cpu_seconds, free_port, replace_file, wait_for
 
-TLS = {"cert_file": "server.crt", "key_file": "server.key"}
-CLIENT_NAMES = "DNS:scraper.example,email:ops@example.org,URI:spiffe://example/scraper,IP:192.0.2.7,IP:2001:db8::7"
 # Well formed, and days of work to check.
 ENDLESS_HASH = "$2b$31$" + "a" * 53
-
-
-def basic(user, password):
-    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("certificates")
-    make_certificate(folder, "root", names=None)
-    make_certificate(folder, "branch", names=None, issuer="root")
-    make_certificate(folder, "server", issuer="root")
-    make_certificate(folder, "renewed", issuer="branch", key="rsa:2048")
-    make_certificate(folder, "client", CLIENT_NAMES, issuer="root", usage="clientAuth")
-    make_certificate(folder, "twig", names=None, issuer="branch")
-    make_certificate(folder, "servers-only", names=None, issuer="root", usage="serverAuth")
-    make_certificate(folder, "stranger", CLIENT_NAMES)
-    with (folder / "renewed.crt").open("a") as chain:
-        chain.write((folder / "branch.crt").read_text())
-    (folder / "cut.crt").write_text((folder / "renewed.crt").read_text()[:-200])
-    openssl(folder, "pkey -in server.key -aes128 -passout pass:phrase -out encrypted.key")
-    return folder
-
-
-class Site:
-    """An agent with a web configuration, which is beside the certificates and not in the working directory."""
-
-    def __init__(self, node, certificates):
-        self.node = node.load(gpus=[{"card": "h100"}])
-        self.folder = shutil.copytree(certificates, node.folder / "web")
-        self.file = self.folder / "web.yml"
-
-    def text(self, name):
-        return (self.folder / name).read_text()
-
-    def write(self, tls=None, users=None, **sections):
-        replace_file(self.file, yaml.safe_dump({"tls_server_config": tls, "basic_auth_users": users, **sections}))
-        return self
-
-    def start(self, **options):
-        self.agent = self.node.start(f"--web.config.file={self.file}", **options)
-        self.tls = "serving https://" in self.agent.log
-        return self
-
-    def refusal(self):
-        """All that is said by an agent that does not start."""
-        flags = [f"--demo={self.node.file}", "--web.listen-address=127.0.0.1:0", f"--web.config.file={self.file}"]
-        result = gpumeter("serve", *flags, env={**os.environ, **self.node.environment})
-        assert result.returncode == 1
-        (line,) = (result.stdout + result.stderr).splitlines()
-        return line
-
-    def context(self, identity=None, version=None, ciphers=None):
-        context = ssl.create_default_context(cafile=self.folder / "root.crt")
-        if identity:
-            context.load_cert_chain(self.folder / f"{identity}.crt", self.folder / f"{identity}.key")
-        if version:
-            context.minimum_version = context.maximum_version = ssl.TLSVersion[version]
-        context.set_ciphers(ciphers or "ALL:@SECLEVEL=0")
-        return context
-
-    def connect(self, **client):
-        if not self.tls:
-            return http.client.HTTPConnection("127.0.0.1", self.agent.port, timeout=60)
-        return http.client.HTTPSConnection("127.0.0.1", self.agent.port, timeout=60, context=self.context(**client))
-
-    def get(self, path="/healthz", headers={}, **client):
-        with contextlib.closing(self.connect(**client)) as connection:
-            return ask(connection, path, headers)
-
-    def status(self, user, password):
-        return self.get(headers=basic(user, password)).status
-
-    def admits(self, **client):
-        with contextlib.closing(self.connect(**client)) as connection:
-            try:
-                return ask(connection).status == 200
-            except (ssl.SSLError, ConnectionError):
-                return False
-
-    def handshake(self, **client):
-        """The name in the server's certificate, and the cipher."""
-        with contextlib.closing(self.connect(**client)) as connection:
-            connection.connect()
-            return connection.sock.getpeercert()["subject"][0][0][1], connection.sock.cipher()[0]
-
-    def await_warning(self, words):
-        wait_for(lambda: self.get() and words in self.agent.log, words)
-
-
-@pytest.fixture
-def site(node, certificates):
-    return Site(node, certificates)
-
-
-def ask(connection, path="/healthz", headers={}, method="GET"):
-    connection.request(method, path, headers=headers)
-    response = connection.getresponse()
-    return Reply(response.status, response.headers, response.read())
 
 
 def is_closed(connection):
@@ -527,67 +421,3 @@ def test_prometheus_scrapes_with_a_certificate_and_a_password(site):
             assert len(wait_for(gpu_up, "Prometheus to scrape", 120)) == 1
         finally:
             prometheus.kill()
-
-
-# Does as systemd does: the sockets from descriptor 3 on, their count, and the pid that they are for.
-ACTIVATE = """
-import fcntl, json, os, sys
-copies = [fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, 100) for fd in json.loads(sys.argv[1])]
-os.closerange(3, 100)
-for place, fd in enumerate(copies, 3):
-    os.dup2(fd, place)
-os.execve(sys.argv[2], sys.argv[2:], {"LISTEN_PID": str(os.getpid()), "LISTEN_FDS": str(len(copies)), **os.environ})
-"""
-
-
-@contextlib.contextmanager
-def activated(node, sockets, *flags, **environment):
-    fds = [one.fileno() for one in sockets]
-    serve = [BINARY, "serve", f"--demo={node.file}", f"--path.runtime={node.folder}/run", "--web.systemd-socket"]
-    with subprocess.Popen(
-        [sys.executable, "-c", ACTIVATE, json.dumps(fds), *serve, *flags],
-        pass_fds=fds,
-        env={**os.environ, **node.environment, **environment},
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def test_socket_activation_serves_every_socket_and_keeps_them_from_the_probe(site):
-    site.write(TLS)
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        ports = [first.getsockname()[1], second.getsockname()[1]]
-        clients = [http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=site.context()) for port in ports]
-        with activated(site.node, [first, second], f"--web.config.file={site.file}") as process:
-            for client in clients:
-                wait_for(lambda: ask(client, "/readyz").status == 200)
-            children = descendants(process.pid)[1:]
-            held = {
-                os.path.realpath(fd).rpartition("/")[2] for pid in children for fd in Path(f"/proc/{pid}/fd").iterdir()
-            }
-            assert children and not held & {f"socket:[{os.fstat(one.fileno()).st_ino}]" for one in (first, second)}
-            process.terminate()
-            log = process.stderr.read()
-    assert log.count("serving ") == 2 and all(f"serving https://127.0.0.1:{port}/" in log for port in ports)
-
-
-@pytest.mark.parametrize(
-    "make, environment, words",
-    [
-        (lambda: [], {}, "systemd passed no socket"),
-        (lambda: [socket.create_server(("127.0.0.1", 0))], {"LISTEN_PID": "1"}, "for another process"),
-        (lambda: [socket.create_server(("127.0.0.1", 0))], {"LISTEN_FDS": "2"}, "descriptor 4 from systemd is not"),
-        (lambda: [socket.socket()], {}, "descriptor 3 from systemd is not a listening TCP socket"),
-        (lambda: [socket.create_server("", family=socket.AF_UNIX)], {}, "is not a listening TCP socket"),
-    ],
-    ids=["none", "other-pid", "too-few", "not-listening", "unix"],
-)
-def test_socket_activation_without_a_fit_socket_stops_the_start(node, make, environment, words):
-    with activated(node.load(), make(), **environment) as process:
-        assert process.wait(60) == 1
-        (line,) = process.stderr.read().splitlines()
-    assert words in line

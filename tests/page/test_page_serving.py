@@ -4,7 +4,7 @@ import gzip
 import re
 
 from screen import CALM
-from test_web_config import bcrypt
+from fakes import bcrypt
 
 
 def test_the_files_are_served_with_their_types_and_uplots_licence(node):
