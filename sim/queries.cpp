@@ -1,13 +1,13 @@
 // Exports every QUERY of nvml/functions.def: its numbers pick an answer, whose cells fill its outputs in order.
 
 #include <algorithm>
-#include <boost/pfr/core.hpp>
 #include <boost/preprocessor/punctuation/comma_if.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
 #include <boost/preprocessor/seq/for_each_i.hpp>
 #include <boost/preprocessor/variadic/size.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 
+#include "nvml/members.hpp"
 #include "sim/call.hpp"
 
 namespace gpumeter::sim {
@@ -25,10 +25,7 @@ void fill(T& out, const Cell& cell, Call& call) {
   } else if constexpr (std::ranges::range<T>) {
     for (std::size_t i = 0; i < out.size(); ++i) fill(out[i], cell[i], call);
   } else {
-    constexpr std::size_t skipped = requires { out.version; } ? 1 : 0;
-    boost::pfr::for_each_field(out, [&](auto& member, std::size_t index) {
-      if (index > 0 || skipped == 0) fill(member, cell[index - skipped], call);
-    });
+    for_each_member(out, [&](auto& member, std::size_t index) { fill(member, cell[index], call); });
   }
 }
 

@@ -4,12 +4,12 @@
 
 #include <yaml-cpp/emitter.h>
 
-#include <boost/pfr/core.hpp>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "nvml/members.hpp"
 #include "probe/caller.hpp"
 
 namespace gpumeter::probe {
@@ -32,10 +32,7 @@ struct Tape {
       std::size_t index = 0;
       std::apply([&](const auto&... member) { (item(index++).append(member), ...); }, value);
     } else {
-      constexpr std::size_t skipped = requires { value.version; } ? 1 : 0;
-      boost::pfr::for_each_field(value, [&](const auto& member, std::size_t index) {
-        if (index > 0 || skipped == 0) item(index - skipped).append(member);
-      });
+      nvml::for_each_member(value, [&](const auto& member, std::size_t index) { item(index).append(member); });
     }
   }
 
