@@ -43,9 +43,9 @@ Return list(Fn function, Version version, bool Process::* listed, nvml::Device h
 
 }  // namespace
 
-#define LIST(symbol, function, version, kind)                                            \
-  NVML_EXPORT Return symbol(nvml::Device handle, unsigned* count, void* records) {       \
-    return list(Fn::function, Version::version, &Process::kind, handle, count, records); \
+#define LIST(symbol, function, version, kind)                                                                 \
+  NVML_EXPORT Return symbol(nvml::Device handle, unsigned* count, nvml::Parameter<Fn::function, 2> records) { \
+    return list(Fn::function, Version::version, &Process::kind, handle, count, records);                      \
   }
 
 LIST(nvmlDeviceGetComputeRunningProcesses, compute_processes_v1, first, compute)
