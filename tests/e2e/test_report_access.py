@@ -14,7 +14,6 @@ import pytest
 import fakes
 from reporting import HOUR, report, run, seconds, start
 from support import gpumeter, need
-from fakes import bcrypt
 from tools.certificates import make_certificate
 from tools.backfill import Gpu, Scrape, Use, backfill
 from tools.harness import BINARY, free_port, wait_for
@@ -62,7 +61,7 @@ def test_tls_a_client_certificate_and_a_password_at_a_real_prometheus(store, tmp
     tls = {"cert_file": certificate, "key_file": key, "client_ca_file": own}
     web = {
         "tls_server_config": {**tls, "client_auth_type": "RequireAndVerifyClientCert"},
-        "basic_auth_users": {"ann": bcrypt("pass word")},
+        "basic_auth_users": {"ann": fakes.bcrypt("pass word")},
     }
     (tmp_path / "web.yml").write_text(json.dumps(web, default=str))
     (tmp_path / "password").write_bytes(b"\xef\xbb\xbfpass word\r\n")
